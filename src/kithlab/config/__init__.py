@@ -1,0 +1,1 @@
+"""The typed config, and what an algorithm declares about itself."""

@@ -1,0 +1,81 @@
+"""What every algorithm declares: typed parameters, a default sweep, and what it costs."""
+
+import json
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+Task = Literal["contacts", "links", "ratings"]
+Grid = dict[str, list[Any]]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known of a data set before any job runs. In ratings, a link is a rating."""
+
+    task: Task
+    sources: int
+    """Nodes, or users."""
+    targets: int
+    """Nodes, or items."""
+    links: int
+    source_paths: float
+    """Σ degree² over the sources: the two-step paths through them, or the pairs of items that one user has."""
+    target_paths: float
+    """Σ degree² over the targets. Equal to `source_paths` unless the data is bipartite."""
+    directed: bool = True
+    bipartite: bool = False
+    timed: bool = False
+    weighted: bool = False
+    """Whether the links differ in weight."""
+
+    @property
+    def paths(self) -> float:
+        return max(self.source_paths, self.target_paths)
+
+    @property
+    def large(self) -> bool:
+        """Past this size the default sweeps shrink to a setting or two."""
+        return self.paths > 1e9 or self.links > 2_000_000
+
+
+class Algorithm(BaseModel):
+    """One setting of one algorithm. Its fields are its parameters."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    search_steps: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    """The parameters that a staged search varies, step by step."""
+
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        """The values to try where the config gives no parameter."""
+        return {}
+
+    def obstacle(self, facts: Facts) -> str | None:
+        """Why this setting cannot run on such data, if it cannot."""
+        return None
+
+    def work(self, facts: Facts) -> float:
+        """Roughly the nanoseconds of one core that one fit and its scoring take."""
+        return 3 * facts.paths
+
+    def memory(self, facts: Facts) -> float:
+        """Roughly the bytes that the model needs, beyond the data and the output."""
+        return 0
+
+    @property
+    def params(self) -> str:
+        """The stated parameters as JSON: this setting's name in the result tables."""
+        return json.dumps(self.model_dump(mode="json", exclude_unset=True), sort_keys=True, ensure_ascii=False)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_validate(self.model_dump(exclude_unset=True) | changes)
+
+
+def load_class(path: str) -> Any:
+    """The class at `package.module:Name`."""
+    module, _, name = path.partition(":")
+    return getattr(import_module(module), name)

@@ -1,0 +1,63 @@
+"""The `data` section of a study: where the file is, how to read it and what it means."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, model_validator
+
+Column = Annotated[StrictInt, Field(ge=1)] | StrictStr
+DataName = Literal["collegemsg", "dblp", "ml-latest-small", "ml-100k", "ml-1m"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Columns(Section):
+    """Header names, or positions from 1."""
+
+    source: Column | None = None
+    target: Column | None = None
+    weight: Column | None = None
+    members: Column | None = None
+    group: Column | None = None
+    member: Column | None = None
+    user: Column | None = None
+    item: Column | None = None
+    rating: Column | None = None
+    time: Column | None = None
+
+
+class Source(Section):
+    path: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    member: str | None = None
+    name: DataName | None = None
+
+    columns: Columns = Columns()
+    header: bool | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    day_first: bool | None = None
+    time_format: str | None = None
+
+    directed: bool | None = None
+    bipartite: bool | None = None
+    member_separator: str | None = None
+    max_group_size: int = Field(default=50, ge=2)
+
+    scale: tuple[float, float] | None = None
+    levels: int | None = Field(default=None, ge=2, le=101)
+    max_user_ratings: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if sum(place is not None for place in (self.path, self.url, self.name)) != 1:
+            raise ValueError("give exactly one of path, url and name")
+        if self.url and not self.sha256:
+            raise ValueError("a url needs its sha256")
+        if self.scale and self.scale[0] >= self.scale[1]:
+            raise ValueError("scale is [lowest, highest]")
+        return self

@@ -1,0 +1,1 @@
+"""Reading files, coding ids and splitting."""

@@ -1,0 +1,1 @@
+"""Choosing settings, intervals, significance and the leaderboard."""

@@ -1,0 +1,1 @@
+"""Contact recommendation and link prediction on arrays: no files, no Snakemake."""

@@ -1,0 +1,1 @@
+"""Rating prediction on arrays: no files, no Snakemake."""

@@ -1,0 +1,1 @@
+"""One entry per rule: read Parquet, call the core, write Parquet."""
