@@ -75,6 +75,17 @@ class Algorithm(BaseModel):
         return self.model_validate(self.model_dump(exclude_unset=True) | changes)
 
 
+class Combiner(Algorithm):
+    """An algorithm that works on other algorithms' cached output."""
+
+    members_field: ClassVar[str]
+    """The parameter that lists their labels."""
+    learns: ClassVar[bool] = True
+    """Whether it needs validation labels."""
+    needs_scores: ClassVar[bool] = True
+    """Whether it needs more than their lists."""
+
+
 def load_class(path: str) -> Any:
     """The class at `package.module:Name`."""
     module, _, name = path.partition(":")

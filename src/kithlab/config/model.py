@@ -1,0 +1,97 @@
+"""The config file, typed. Defaults live here."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import Field, StrictStr, field_validator, model_validator
+
+from kithlab.config.algorithm import Task
+from kithlab.config.metric_names import metric_names
+from kithlab.config.source import Section, Source
+from kithlab.config.split import Split
+from kithlab.errors import unknown
+
+Entries = dict[StrictStr, dict[StrictStr, Any] | None]
+
+_ONLY_FOR: dict[str, tuple[Task, ...]] = {
+    "cutoffs": ("contacts", "ratings"),
+    "exclude_followers": ("contacts", "links"),
+    "recommenders": ("ratings",),
+    "like_threshold": ("ratings",),
+    "recommend_threshold": ("ratings",),
+    "data.scale": ("ratings",),
+    "data.levels": ("ratings",),
+    "data.max_user_ratings": ("ratings",),
+}
+
+
+def _check_names(named: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Studies and labels become file names, on systems that may ignore letter case."""
+    seen: dict[str, str] = {}
+    for name in named or {}:
+        if not re.fullmatch(r"\w([\w .'+@=-]{0,78}[\w+])?", name) or name.lower() == "report.html":
+            raise ValueError(f"{name!r} cannot name a file; use up to 80 letters, digits, spaces and _ . -")
+        if seen.setdefault(name.casefold(), name) != name:
+            raise ValueError(f"{name!r} and {seen[name.casefold()]!r} differ only in letter case")
+    return named
+
+
+class Study(Section):
+    task: Task
+    data: Source
+    split: Split = Split()
+    cutoffs: list[Annotated[int, Field(ge=1)]] = Field(default=[10], min_length=1)
+    top: int | None = Field(default=None, ge=1, le=16_000_000)
+    """By default 100 a user (20 on large data); for links a quarter of the links, at least 1,000."""
+    select: list[str] | None = Field(default=None, min_length=1)
+    algorithms: Entries | None = Field(default=None, min_length=1)
+    recommenders: Entries | None = None
+    """The user-and-item scorers whose lists a ratings study measures."""
+    exclude_followers: bool = True
+    like_threshold: float | None = None
+    recommend_threshold: float | None = None
+    shards: int | None = Field(default=None, ge=1, le=1000)
+    """Into how many jobs, by ranges of users, each algorithm's scoring is split. By default by its cost."""
+
+    _labels = field_validator("algorithms", "recommenders")(_check_names)
+
+    @field_validator("select", "cutoffs", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str | int) else value
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _path_alone(cls, value: object) -> object:
+        return {"path": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        stated = self.model_dump(exclude_defaults=True)
+        for name, tasks in _ONLY_FOR.items():
+            if self.task not in tasks and name in (*stated, *(f"data.{key}" for key in stated["data"])):
+                raise ValueError(f"{name} applies to task: {' or '.join(tasks)}, not {self.task}")
+        valid = metric_names(self.task, self.cutoffs)
+        for metric in self.select or ():
+            if metric not in valid:
+                raise ValueError(f"select: {unknown('metric', metric, valid)}")
+        if self.select and self.select[0].startswith("coverage@"):
+            raise ValueError(f"select: {self.select[0]} has no value per user, so it cannot come first")
+        if self.task != "links" and self.top and self.top < max(self.cutoffs):
+            raise ValueError(f"top ({self.top}) must be at least the largest cutoff ({max(self.cutoffs)})")
+        return self
+
+
+class Config(Section):
+    results: StrictStr = Field(default="results", min_length=1)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    studies: dict[StrictStr, Study] = Field(min_length=1)
+
+    _names = field_validator("studies")(_check_names)
+
+    @field_validator("results")
+    @classmethod
+    def _no_braces(cls, results: str) -> str:
+        if {"{", "}"} & set(results):
+            raise ValueError("Snakemake reads { and } in a path as a wildcard; choose a folder without them")
+        return results

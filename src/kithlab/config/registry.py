@@ -1,0 +1,59 @@
+"""The built-in algorithms, by name. A class is imported only when it is used."""
+
+from kithlab.config.algorithm import Algorithm, Task, load_class
+from kithlab.errors import KithlabError, unknown
+
+NETWORK = {
+    "random": "kithlab.network.scorers.baselines:Random",
+    "popularity": "kithlab.network.scorers.baselines:Popularity",
+    "preferential_attachment": "kithlab.network.scorers.baselines:PreferentialAttachment",
+    "common_neighbors": "kithlab.network.scorers.neighborhood:CommonNeighbors",
+    "jaccard": "kithlab.network.scorers.neighborhood:Jaccard",
+    "adamic_adar": "kithlab.network.scorers.neighborhood:AdamicAdar",
+    "resource_allocation": "kithlab.network.scorers.neighborhood:ResourceAllocation",
+    "cosine": "kithlab.network.scorers.neighborhood:Cosine",
+    "bm25": "kithlab.network.scorers.neighborhood:Bm25",
+    "user_knn": "kithlab.network.scorers.knn:UserKnn",
+    "item_knn": "kithlab.network.scorers.knn:ItemKnn",
+    "rp3beta": "kithlab.network.scorers.knn:Rp3Beta",
+    "implicit_mf": "kithlab.network.scorers.factorization:ImplicitMf",
+    "ease": "kithlab.network.scorers.ease:Ease",
+    "local_path": "kithlab.network.scorers.walks:LocalPath",
+    "rooted_pagerank": "kithlab.network.scorers.walks:RootedPageRank",
+    "salsa": "kithlab.network.scorers.walks:Salsa",
+    "borda": "kithlab.network.fusion.merging:Borda",
+    "ranklearn": "kithlab.network.fusion.merging:RankLearn",
+    "knn_classifier": "kithlab.network.fusion.learners:KnnClassifier",
+    "decision_tree": "kithlab.network.fusion.learners:DecisionTree",
+    "adaboost": "kithlab.network.fusion.learners:AdaBoost",
+    "stacked": "kithlab.network.fusion.stacked:Stacked",
+}
+
+RATINGS = {
+    "global_mean": "kithlab.ratings.baselines:GlobalMean",
+    "user_mean": "kithlab.ratings.baselines:UserMean",
+    "item_mean": "kithlab.ratings.baselines:ItemMean",
+    "bias": "kithlab.ratings.baselines:Bias",
+    "item_knn": "kithlab.ratings.knn:ItemKnn",
+    "user_knn": "kithlab.ratings.knn:UserKnn",
+    "biased_mf": "kithlab.ratings.factorization:BiasedMf",
+    "stacked": "kithlab.ratings.stacked:Stacked",
+}
+
+
+def find(name: str, task: Task) -> tuple[str, type[Algorithm]]:
+    """The import path and the class of a built-in name, or of a user's `package.module:Class`."""
+    known = RATINGS if task == "ratings" else NETWORK
+    if name in known:
+        return known[name], load_class(known[name])
+    if ":" not in name:
+        raise KithlabError(unknown("algorithm", name, known))
+    try:
+        found = load_class(name)
+    except Exception as error:
+        raise KithlabError(f"cannot load {name}: {type(error).__name__}: {error}") from error
+    base = "kithlab.ratings.predictor:Predictor" if task == "ratings" else "kithlab.network.scorers.base:Scorer"
+    bases = [base] if task == "ratings" else [base, "kithlab.network.fusion.base:Fusion"]
+    if not (isinstance(found, type) and issubclass(found, tuple(map(load_class, bases)))):
+        raise KithlabError(f"{name} must be a subclass of {base.replace(':', '.')}")
+    return name, found

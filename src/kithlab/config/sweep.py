@@ -1,0 +1,51 @@
+"""One algorithm with the settings to try."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, get_args, get_origin
+
+from kithlab.config.algorithm import Algorithm, Grid, load_class
+from kithlab.config.checking import checked
+from kithlab.errors import KithlabError
+
+MOST_SETTINGS = 5000
+
+
+@dataclass(frozen=True)
+class Sweep:
+    path: str
+    """`package.module:Class`"""
+    grid: Grid
+    staged_by: str | None = None
+    """The metric that steers a staged search; without one, every combination is tried."""
+
+    @property
+    def algorithm(self) -> Any:
+        return load_class(self.path)
+
+    def settings(self, place: str = "") -> list[Any]:
+        return expand(self.algorithm, self.grid, place)
+
+    def setting(self, params: dict[str, Any]) -> Any:
+        return self.algorithm.model_validate(params)
+
+
+def as_grid(algorithm: type[Algorithm], params: dict[str, Any]) -> Grid:
+    """A list is a sweep, except for a parameter that is itself a tuple."""
+
+    def is_tuple(name: str) -> bool:
+        annotation = algorithm.model_fields[name].annotation if name in algorithm.model_fields else None
+        return any(get_origin(option) is tuple for option in (annotation, *get_args(annotation)))
+
+    return {name: value if isinstance(value, list) and not is_tuple(name) else [value] for name, value in params.items()}
+
+
+def expand(algorithm: type[Algorithm], grid: Grid, place: str = "") -> list[Any]:
+    """Every distinct combination, checked, in the config's order."""
+    count = math.prod(map(len, grid.values()))
+    if not 0 < count <= MOST_SETTINGS:
+        raise KithlabError(f"{place}: the sweep has {count:,} settings; it needs between 1 and {MOST_SETTINGS:,}")
+    combinations = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+    settings = [checked(algorithm, values, place, "parameter") for values in combinations]
+    return list({setting.params: setting for setting in settings}.values())

@@ -1,0 +1,63 @@
+"""The algorithms that a network study runs when its config names none."""
+
+from typing import Any
+
+from kithlab.config.algorithm import Facts
+
+Entries = dict[str, dict[str, Any]]
+
+_NEIGHBORHOOD = ("common_neighbors", "jaccard", "adamic_adar", "resource_allocation")
+
+
+def _plain(*names: str) -> Entries:
+    return {name: {} for name in names}
+
+
+def default_set(facts: Facts) -> Entries:
+    """Entries that do not apply to the data, or would take too long on it, are dropped later."""
+    return _for_links(facts) if facts.task == "links" else _for_contacts(facts)
+
+
+def _for_contacts(facts: Facts) -> Entries:
+    entries = _plain("random", "popularity", *_NEIGHBORHOOD, "user_knn", "item_knn", "implicit_mf")
+    entries |= _plain("cosine", "bm25", "rp3beta", "ease", "salsa")
+    sides = {"v": ["in", "und"]} if facts.directed and not facts.large else {}
+    if facts.weighted:
+        entries["weighted_resource_allocation"] = {"use": "resource_allocation", "weighted": True, **sides}
+    if facts.timed:
+        half_lives = [0.1] if facts.large else [0.01, 0.03, 0.1, 0.3]
+        entries["recent_popularity"] = {"use": "popularity", "half_life": half_lives}
+        entries["recent_adamic_adar"] = {"use": "adamic_adar", "half_life": half_lives, **sides}
+        if not facts.large:
+            entries["recent_user_knn"] = {"use": "user_knn", "half_life": half_lives[1:], "k": [50, 200]}
+    entries["stacked"] = {}
+    if facts.directed and not facts.large:
+        entries["stacked_reciprocal"] = {"use": "stacked", "target": "reciprocal"}
+    return entries
+
+
+def _for_links(facts: Facts) -> Entries:
+    entries = _plain("random", *_NEIGHBORHOOD)
+    if facts.weighted:
+        entries |= {f"weighted_{name}": {"use": name, "weighted": True} for name in _NEIGHBORHOOD}
+    entries |= _plain("preferential_attachment", "local_path", "rooted_pagerank")
+    entries |= _plain("cosine", "bm25", "rp3beta", "ease", "salsa")
+    if facts.timed:
+        recent = {"half_life": [0.1] if facts.large else [0.05, 0.15, 0.4], "weighted": facts.weighted}
+        entries["recent_adamic_adar"] = {"use": "adamic_adar", **recent}
+        entries["recent_resource_allocation"] = {"use": "resource_allocation", **recent}
+    return entries | _plain("borda", "ranklearn", "knn_classifier", "decision_tree", "adaboost", "stacked")
+
+
+def default_recommenders(facts: Facts, focused: bool) -> Entries:
+    """The scorers whose lists a ratings study measures; fewer where the config names its own predictors."""
+    sizes = [30] if facts.large else [30, 100]
+    entries: Entries = {"popularity": {}, "item_knn": {"k": sizes}, "rp3beta": {"k": sizes[-1]}}
+    if focused:
+        return entries
+    return entries | {
+        "user_knn": {"k": sizes, "weighted": True},
+        "implicit_mf": {"factors": 32, "alpha": 4, "regularization": 30, "weighted": True},
+        "ease": {"max_nodes": 3000},
+        "stacked": {},
+    }

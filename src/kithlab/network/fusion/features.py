@@ -1,0 +1,71 @@
+"""What the stacked model knows of a pair. All of it comes from the training graph."""
+
+import numpy as np
+
+from kithlab.arrays import FloatArray, IntArray
+from kithlab.network.fusion.learners import Table
+from kithlab.network.fusion.pool import Pool
+from kithlab.network.graph import Graph, inverse
+from kithlab.network.listing import entries
+
+_HALF_LIVES = (0.01, 0.05, 0.2)
+
+
+def node_features(graph: Graph) -> FloatArray:
+    """Degrees, reciprocity, weight, age and recent activity, one row per node."""
+    links, degree = graph.links, graph.degree("und")
+    neighbors = graph.adjacency("und")
+    columns = [degree, neighbors @ degree * inverse(degree)]
+    ends: list[tuple[IntArray, ...]] = [(links.source, links.target)]
+    if graph.directed and graph.items is None:
+        sent, received, mutual = graph.degree("out"), graph.degree("in"), graph.degree("mutual")
+        columns += [sent, received, mutual, mutual / (sent + 1), mutual / (received + 1), sent / (degree + 1)]
+        ends = [(links.source,), (links.target,)]
+
+    for side in ends:
+        nodes = np.concatenate(side)
+
+        def total(values: FloatArray, nodes: IntArray = nodes) -> FloatArray:
+            return np.bincount(nodes, np.resize(values, len(nodes)), graph.size).astype(float)
+
+        if np.ptp(links.weight) > 0:
+            columns.append(total(links.weight) * inverse(total(np.ones(1))))
+        if links.first is not None and links.last is not None:
+            born, idle = np.zeros(graph.size), np.full(graph.size, 2.0)
+            np.maximum.at(born, nodes, np.resize(graph.age(links.first), len(nodes)))
+            np.minimum.at(idle, nodes, np.resize(graph.age(links.last), len(nodes)))
+            columns += [born, idle, total(graph.recency(_HALF_LIVES[1]) * links.weight)]
+            for half_life in _HALF_LIVES:
+                # A share of all recent links means the same in a busy period as in a quiet one.
+                fresh = total(0.5 ** (graph.age(links.first) / half_life))
+                columns.append(fresh / (fresh.mean() or 1))
+            columns.append(fresh * inverse(degree))
+    return np.column_stack(columns).astype(np.float32)
+
+
+def _yardsticks(pool: Pool, scores: FloatArray) -> FloatArray:
+    """Per source, the mean of a ranker's ten best scores; for an overall list, of its best tenth."""
+    if pool.overall:
+        best = np.sort(scores)[-max(pool.top // 10, 1) :]
+        return np.full(pool.graph.size, inverse(np.array(best.sum(dtype=float) / max(len(best), 1))), np.float32)
+    best_ten = pool.listing(scores, top=10)
+    return inverse(np.bincount(best_ten.source, best_ten.score, pool.graph.size) / 10).astype(np.float32)
+
+
+def stacking_table(pool: Pool) -> Table:
+    """Column 0 is the blend: the mean of the rankers' scores, each relative to its best."""
+    graph, nodes = pool.graph, node_features(pool.graph)
+    yardsticks = np.column_stack([_yardsticks(pool, scores) for scores in pool.scores])
+
+    def table(places: IntArray) -> FloatArray:
+        source, target = pool.source[places], pool.target[places]
+        raw = np.column_stack([scores[places] for scores in pool.scores])
+        relative = raw * yardsticks[source]
+        columns = [np.clip(relative, 0, 10).mean(axis=1), relative, nodes[source], nodes[target]]
+        if not pool.overall:
+            columns.append(raw)
+        if graph.directed and not graph.exclude_followers:
+            columns.append(entries(graph.adjacency("in"), source, target).astype(np.float32))
+        return np.column_stack(columns)
+
+    return table

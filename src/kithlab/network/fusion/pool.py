@@ -1,0 +1,65 @@
+"""The pairs that a fusion method chooses from: the union of the rankers' lists."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from kithlab.arrays import FloatArray, HashArray, IntArray, Sparse
+from kithlab.hashing import pair_hash
+from kithlab.network.graph import Graph, pair_keys
+from kithlab.network.listing import Candidates, Listing, Request
+from kithlab.network.ranking import rank
+from kithlab.network.scores import Product
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    graph: Graph
+    overall: bool
+    top: int
+    source: IntArray
+    target: IntArray
+    """Sorted by source and then target."""
+    lists: tuple[IntArray, ...] = ()
+    """For one overall list: each ranker's pairs as places in the pool, best first."""
+    scores: tuple[FloatArray, ...] = ()
+    """Each ranker's score for every pair."""
+
+    @classmethod
+    def of(cls, listings: Iterable[Listing], graph: Graph, overall: bool, top: int) -> Self:
+        listed = [pair_keys(listing.source, listing.target) for listing in listings]
+        keys, lists = np.concatenate(listed), []
+        if overall:
+            keys, places = np.unique(keys, return_inverse=True)
+            lists = np.split(places.astype(np.int32), np.cumsum([len(each) for each in listed])[:-1])
+        else:
+            keys.sort()
+            keys = keys[np.diff(keys, prepend=-1) > 0]
+        return cls(graph, overall, top, (keys >> 32).astype(np.int32), keys.astype(np.int32), tuple(lists))
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def with_scores(self, scores: Iterable[FloatArray]) -> Self:
+        return replace(self, scores=tuple(scores))
+
+    @cached_property
+    def hashes(self) -> HashArray:
+        hashes: HashArray = pair_hash(self.graph.hashes[self.source], self.graph.hashes[self.target])
+        return hashes
+
+    def matrix(self, values: FloatArray | None = None) -> Sparse:
+        values = np.ones(len(self), np.int8) if values is None else values
+        starts = np.searchsorted(self.source, np.arange(self.graph.size + 1, dtype=np.int32)).astype(np.int32)
+        return sparse.csr_array((values, self.target, starts), shape=(self.graph.size,) * 2)
+
+    def listing(self, scores: FloatArray, threads: int = 1, top: int | None = None) -> Listing:
+        """The best pairs by these scores, through the row loop, so that ties fall as they do everywhere."""
+        listed = replace(self, source=self.source[scores > 0], target=self.target[scores > 0])
+        identity = sparse.eye_array(self.graph.size, format="csr")
+        product = Product(identity, listed.matrix(scores[scores > 0]), symmetric=True)
+        return rank(product, Candidates.of(self.graph, self.overall), Request(top or self.top), threads)

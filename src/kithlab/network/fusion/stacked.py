@@ -1,0 +1,79 @@
+"""Gradient-boosted trees over the other algorithms' scores."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from kithlab.arrays import BoolArray, FloatArray, IntArray
+from kithlab.config.algorithm import Facts, Grid
+from kithlab.network.fusion.features import stacking_table
+from kithlab.network.fusion.learners import Learner, Predict, Table
+from kithlab.network.fusion.pool import Pool
+from kithlab.network.holdout import RECIPROCAL
+
+_FEWEST_HITS = 50
+
+
+class Stacked(Learner):
+    """LightGBM over the rankers' scores and the two nodes' degrees, reciprocity, age and recent activity.
+
+    The trees start from a simple blend of the scores and correct it, a tree for every three hits at
+    most, so with few labels the result is that blend.
+    """
+
+    target: Literal["any", "reciprocal"] = "any"
+    trees: int = Field(default=300, ge=0)
+    learning_rate: float = Field(default=0.04, gt=0, le=1)
+    leaves: int = Field(default=15, ge=2)
+    max_rows: int = Field(default=250_000, ge=100)
+
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        return {"trees": [60], "learning_rate": [0.15]} if facts.large else {}
+
+    def obstacle(self, facts: Facts) -> str | None:
+        one_way = facts.bipartite or not facts.directed
+        return "only a directed network has reciprocal links" if self.target == "reciprocal" and one_way else None
+
+    def table(self, pool: Pool) -> Table:
+        return stacking_table(pool)
+
+    def hits(self, labels: IntArray) -> BoolArray:
+        return labels >= (RECIPROCAL if self.target == "reciprocal" else 1)
+
+    def train(self, rows: FloatArray, hits: BoolArray, weights: FloatArray, seed: int, threads: int) -> Predict:
+        def blend(table: FloatArray) -> FloatArray:
+            return table[:, 0].astype(float) + 0.01
+
+        if min(hits.sum(), (~hits).sum()) < _FEWEST_HITS or not self.trees:
+            return blend
+        import lightgbm
+
+        # Sampling the misses only shifts every log-odds alike, so the rows go in unweighted.
+        offset = np.log(hits.sum() / blend(rows)[~hits].sum())
+        options = {
+            "objective": "binary",
+            "learning_rate": self.learning_rate,
+            "num_leaves": self.leaves,
+            "min_sum_hessian_in_leaf": 5,
+            "lambda_l2": 30,
+            "feature_fraction": 0.4,
+            "max_bin": 63,
+            "seed": seed,
+            "deterministic": True,
+            "force_col_wise": True,
+            "num_threads": threads,
+            "verbose": -1,
+        }
+        data = lightgbm.Dataset(rows, hits, init_score=np.log(blend(rows)) + offset, params=options)
+        model = lightgbm.train(options, data, min(self.trees, int(hits.sum()) // 3))
+        # Odds for the whole pool, which the sample overstates.
+        offset += np.log(weights[hits].mean() / weights[~hits].mean())
+
+        def predict(table: FloatArray) -> FloatArray:
+            correction = np.asarray(model.predict(table, raw_score=True, num_threads=threads))
+            odds: FloatArray = blend(table) * np.exp(correction + offset)
+            return odds / (1 + odds)
+
+        return predict

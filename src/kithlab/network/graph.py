@@ -1,0 +1,202 @@
+"""The network that a scorer is fitted on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+from kithlab.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
+from kithlab.errors import KithlabError
+
+Orientation = Literal["out", "in", "und", "mutual"]
+REVERSED: dict[Orientation, Orientation] = {"out": "in", "in": "out", "und": "und", "mutual": "mutual"}
+
+# A link never fades to nothing: products of three faded links must stay above float32's zero.
+_FAINTEST = 1e-10
+
+
+@dataclass(frozen=True)
+class Links:
+    """Distinct links, each with its summed weight and the times of its first and last event."""
+
+    source: IntArray
+    target: IntArray
+    weight: FloatArray
+    first: FloatArray | None = None
+    last: FloatArray | None = None
+
+    @classmethod
+    def from_events(
+        cls, source: IntArray, target: IntArray, weight: FloatArray | None, time: FloatArray | None, directed: bool
+    ) -> Self:
+        """Merge repeated pairs and drop self-loops."""
+        if not directed:
+            source, target = np.maximum(source, target), np.minimum(source, target)
+        keys = pair_keys(source, target)
+        order = np.argsort(keys)
+        order = order[(source != target)[order]]
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        total = np.diff(starts, append=len(order)) if weight is None else np.add.reduceat(weight[order], starts)
+        links = cls(source[order[starts]], target[order[starts]], total.astype(np.float64))
+        if time is None:
+            return links
+        time = time[order]
+        return replace(links, first=np.minimum.reduceat(time, starts), last=np.maximum.reduceat(time, starts))
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+
+def pair_keys(source: IntArray, target: IntArray) -> IntArray:
+    """One integer per pair, ordered by source and then target."""
+    return (source.astype(np.int64) << 32) | target
+
+
+def matrix_of(source: IntArray, target: IntArray, values: FloatArray, size: int) -> Sparse:
+    """A square matrix with sorted rows. Counting sort by column and then by row beats a comparison sort."""
+    return sparse.csc_array((values, (source, target)), shape=(size, size)).tocsr()
+
+
+def entry_rows(matrix: Sparse) -> IntArray:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def scaled(matrix: Sparse, rows: FloatArray | None = None, columns: FloatArray | None = None) -> Sparse:
+    """diag(rows) · matrix · diag(columns)."""
+    values = matrix.data if rows is None else matrix.data * np.repeat(rows, np.diff(matrix.indptr))
+    values = values if columns is None else values * columns[matrix.indices]
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def inverse(values: FloatArray) -> FloatArray:
+    """1 / values, and 1 where a value is 0: a node without links, which no path crosses."""
+    return 1 / np.where(values > 0, values, 1)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Training links between nodes numbered from the most linked down, items before users.
+
+    That order keeps the nodes that most paths reach close together in memory, and brings the best
+    candidates early.
+    """
+
+    links: Links
+    nodes: IntArray
+    """Each node's code in the whole study."""
+    hashes: HashArray
+    """Each node's seeded hash."""
+    directed: bool
+    items: int | None = None
+    """In bipartite data, how many of the first nodes are items."""
+    exclude_followers: bool = True
+    _matrices: dict[tuple[Orientation, bool, float | None], Sparse] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        links: Links,
+        hashes: HashArray,
+        *,
+        directed: bool,
+        is_item: BoolArray | None = None,
+        keep_unseen: bool = False,
+        exclude_followers: bool = True,
+    ) -> Self:
+        """Renumber links given in study codes."""
+        degree = np.bincount(links.source, minlength=len(hashes))
+        degree += np.bincount(links.target, minlength=len(hashes))
+        nodes = np.lexsort((hashes, -degree) if is_item is None else (hashes, -degree, ~is_item))
+        nodes = (nodes if keep_unseen else nodes[degree[nodes] > 0]).astype(np.int32)
+        local = local_codes(nodes, len(hashes))
+        links = replace(links, source=local[links.source], target=local[links.target])
+        items = None if is_item is None else int(is_item[nodes].sum())
+        return cls(links, nodes, hashes[nodes], directed, items, exclude_followers)
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def targets(self) -> int:
+        """Nodes below this number can be recommended."""
+        return self.size if self.items is None else self.items
+
+    @property
+    def sources(self) -> IntArray:
+        """The nodes that get recommendations."""
+        return np.arange(self.items or 0, self.size, dtype=np.int32)
+
+    @property
+    def seed(self) -> int:
+        """A seed for libraries, drawn from the study's seed."""
+        return int(self.hashes[0] >> np.uint64(33))
+
+    def adjacency(self, orientation: Orientation, weighted: bool = False, half_life: float | None = None) -> Sparse:
+        """Row u holds Γ(u): ones, or weights, times `recency(half_life)`. Treat it as read-only."""
+        key = (orientation if self.directed else "und", weighted, half_life)
+        if key not in self._matrices:
+            # Plain matrices serve every setting; the others only the settings that come together.
+            for stale in [old for old in self._matrices if old[1:] not in ((False, None), key[1:])]:
+                if weighted or half_life:
+                    del self._matrices[stale]
+            self._matrices[key] = self._build(*key)
+        return self._matrices[key]
+
+    def _build(self, orientation: Orientation, weighted: bool, half_life: float | None) -> Sparse:
+        if self.directed and orientation != "out":
+            forward = self.adjacency("out", weighted, half_life)
+            if orientation == "in":
+                return forward.T.tocsr()
+            backward = self.adjacency("in", weighted, half_life)
+        else:
+            values = self._positive_weights() if weighted else np.ones(len(self.links))
+            values = values * self.recency(half_life) if half_life else values
+            forward = matrix_of(self.links.source, self.links.target, values, self.size)
+            if self.directed:
+                return forward
+            backward = forward.T.tocsr()
+        either = forward + backward if weighted else forward.maximum(backward)
+        return either.multiply(forward.minimum(backward) > 0) if orientation == "mutual" else either
+
+    def _positive_weights(self) -> FloatArray:
+        if (refused := np.count_nonzero(self.links.weight <= 0)) > 0:
+            raise KithlabError(f"weighted: true needs positive weights, but {refused:,} links weigh 0 or less")
+        return self.links.weight
+
+    def degree(self, orientation: Orientation, weighted: bool = False, half_life: float | None = None) -> FloatArray:
+        """|Γ(u)| for every node; its strength if weighted."""
+        matrix = self.adjacency(orientation, weighted, half_life)
+        sizes: FloatArray = matrix.sum(axis=1) if weighted or half_life else np.diff(matrix.indptr).astype(float)
+        return sizes
+
+    def age(self, times: FloatArray) -> FloatArray:
+        """How long before the end of the training data, as a share of its span, so that no unit matters."""
+        start, end = self._span
+        return (end - times) / (end - start or 1)
+
+    def recency(self, half_life: float) -> FloatArray:
+        """Per link: halves with each `half_life` of age since its last event."""
+        if self.links.last is None:
+            raise KithlabError("half_life needs a time column")
+        return np.maximum(0.5 ** (self.age(self.links.last) / half_life), _FAINTEST)
+
+    @cached_property
+    def _span(self) -> tuple[float, float]:
+        assert self.links.first is not None and self.links.last is not None
+        return float(self.links.first.min()), float(self.links.last.max())
+
+    @property
+    def excluded(self) -> Sparse:
+        """Row u holds the nodes, besides u, that are no candidates for u."""
+        return self.adjacency("und" if self.exclude_followers and self.items is None else "out")
+
+
+def local_codes(nodes: IntArray, size: int) -> IntArray:
+    """For each study code, its place in `nodes`, or -1."""
+    local = np.full(size, -1, np.int32)
+    local[nodes] = np.arange(len(nodes), dtype=np.int32)
+    return local

@@ -1,0 +1,53 @@
+"""A training graph with the held-out links that judge it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from kithlab.arrays import IntArray, Sparse
+from kithlab.network.graph import Graph, Links, local_codes, matrix_of
+from kithlab.network.listing import Candidates, entries
+
+ONE_WAY, RECIPROCAL = 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    graph: Graph
+    relevant: Sparse
+    """The held-out links that are candidates: RECIPROCAL where the reverse is one too, else ONE_WAY."""
+    overall: bool
+
+    @classmethod
+    def of(cls, graph: Graph, held_out: Links, codes: int, overall: bool) -> tuple[Self, dict[str, int]]:
+        """From held-out links in study codes. Also counts the new ones that no method could find."""
+        local = local_codes(graph.nodes, codes)
+        source, target = local[held_out.source], local[held_out.target]
+        known = (source >= 0) & (target >= 0)
+        source, target = source[known], target[known]
+        allowed = Candidates.of(graph).allows(source, target)
+        repeated = int(np.count_nonzero(entries(graph.adjacency("out"), source, target)))
+        source, target = source[allowed], target[allowed]
+        counts = {
+            "held_out": len(held_out) - repeated,
+            "relevant": len(source),
+            "with_an_unseen_node": int((~known).sum()),
+            "to_a_follower": int((~allowed).sum()) - repeated,
+        }
+        if not graph.directed:
+            source, target = np.maximum(source, target), np.minimum(source, target)
+        relevant = matrix_of(source, target, np.ones(len(source), np.int8), graph.size)
+        if not graph.directed and not overall:
+            relevant = relevant + relevant.T
+        return cls(graph, (relevant + relevant.multiply(relevant.T)).tocsr().sorted_indices(), overall), counts
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return Candidates.of(self.graph, self.overall)
+
+    @cached_property
+    def users(self) -> IntArray:
+        """The sources that have a relevant link."""
+        return np.flatnonzero(np.diff(self.relevant.indptr)).astype(np.int32)

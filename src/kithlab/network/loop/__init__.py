@@ -1,0 +1,1 @@
+"""The compiled row loop that every scorer runs through."""

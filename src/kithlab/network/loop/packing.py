@@ -1,0 +1,110 @@
+"""From scores and candidates to the kernel's arguments, in the one set of dtypes that it is compiled for."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from kithlab.arrays import Array, FloatArray, IntArray, Sparse
+from kithlab.errors import KithlabError
+from kithlab.network.listing import Candidates
+from kithlab.network.loop.rows import Correction, Csr, Factors, Scope
+from kithlab.network.scores import Dense, Product, Scores
+
+_NO_VALUES = np.empty(0)
+_NO_MATRIX = Csr(np.zeros(1, np.uint32), np.empty(0, np.uint32), _NO_VALUES)
+
+
+def doubles(values: Array) -> FloatArray:
+    return np.require(values, np.float64, "CW")
+
+
+def _unsigned(indices: Array) -> Array:
+    return np.require(indices, np.int32, "CW").view(np.uint32)
+
+
+def pattern(matrix: Sparse) -> Csr:
+    if matrix.nnz >= 2**31:
+        raise KithlabError(f"a matrix of {matrix.nnz:,} entries is past the limit of 2³¹")
+    return Csr(_unsigned(matrix.indptr), _unsigned(matrix.indices), _NO_VALUES)
+
+
+def _positive(values: Array) -> tuple[float, float]:
+    lowest, highest = values.min(initial=1), values.max(initial=1)
+    if not 0 < lowest <= highest < np.inf:
+        raise KithlabError("a Product's entries must be positive and finite; use Dense for scores of any sign")
+    return lowest, highest
+
+
+def weighted_pattern(matrix: Sparse) -> Csr:
+    packed = pattern(matrix)
+    return packed if _positive(matrix.data) == (1, 1) else packed._replace(values=doubles(matrix.data))
+
+
+def same_paths(first: Scores, second: Scores) -> bool:
+    if not (isinstance(first, Product) and isinstance(second, Product)):
+        return False
+    # The kernel holds one pair of Jaccard sizes, and a symmetrised product has factors of its own.
+    alike = first.symmetric == second.symmetric and not (first.sizes and second.sizes)
+    return alike and first.left is second.left and first.right is second.right
+
+
+def scope(candidates: Candidates, asked: Sparse | None) -> Scope:
+    size = len(candidates.hashes)
+    wanted = _NO_MATRIX._replace(starts=np.zeros(size + 1, np.uint32)) if asked is None else pattern(asked)
+    hashes = np.require(candidates.hashes, np.uint64, "CW")
+    excluded = pattern(candidates.excluded)
+    return Scope(hashes, int(candidates.targets), candidates.unordered, excluded, wanted, candidates.overall)
+
+
+def _side_by_side(columns: Sequence[FloatArray | None], length: int) -> FloatArray:
+    table = np.ones((length, len(columns)))
+    for lane, column in enumerate(columns):
+        if column is not None:
+            _positive(column)
+            table[:, lane] = column
+    return table
+
+
+def correction(lanes: Sequence[Scores], size: int) -> Correction:
+    sizes = [lane.sizes if isinstance(lane, Product) else None for lane in lanes]
+    scales = _side_by_side([lane.row_scale if isinstance(lane, Product) else None for lane in lanes], size)
+    row_sizes, column_sizes = next((pair for pair in sizes if pair), (_NO_VALUES, _NO_VALUES))
+    jaccard = np.array([pair is not None for pair in sizes])
+    return Correction(scales, jaccard, doubles(row_sizes), doubles(column_sizes))
+
+
+def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArray], Factors]:
+    """A function from a chunk's sources to its factors. Kernels check no bounds, so shapes are checked here."""
+    first, size = lanes[0], len(candidates.hashes)
+    if isinstance(first, Dense):
+        return lambda sources: _dense_factors(first.rows(sources), sources, size)
+    assert isinstance(first, Product)
+    right = sparse.csr_array(first.right)
+    if right.shape[1] > candidates.targets:
+        right = right[:, : candidates.targets]
+    if candidates.unordered and not right.has_sorted_indices:
+        right = right.sorted_indices()
+    weights = _side_by_side([lane.weights for lane in lanes if isinstance(lane, Product)], right.shape[0])
+    shared = Factors(np.empty((0, 0), np.float32), _NO_MATRIX, np.empty(0, np.int32), weighted_pattern(right), weights)
+
+    def packed_left(matrix: Sparse, rows: int) -> Csr:
+        if matrix.shape != (rows, right.shape[0]):
+            raise KithlabError(f"a Product's left is {matrix.shape}, but {(rows, right.shape[0])} is needed")
+        return weighted_pattern(sparse.csr_array(matrix))
+
+    if callable(first.left):
+        return lambda sources: shared._replace(
+            left=packed_left(first.left(sources), len(sources)), left_rows=np.arange(len(sources), dtype=np.int32)
+        )
+    left = packed_left(first.left, size)
+    return lambda sources: shared._replace(left=left, left_rows=sources)
+
+
+def _dense_factors(block: FloatArray, sources: IntArray, size: int) -> Factors:
+    block = np.require(block, np.float32, "CW")
+    if block.ndim != 2 or len(block) != len(sources) or block.shape[1] > size:
+        raise KithlabError(f"Dense gave a block of shape {block.shape} for {len(sources)} of {size} nodes")
+    if not np.isfinite(block.sum()):
+        raise KithlabError("Dense gave a score that is not finite")
+    return Factors(block, _NO_MATRIX, sources, _NO_MATRIX, np.empty((0, 1)))

@@ -1,0 +1,197 @@
+"""Running the row loop over chunks of sources, on threads, and merging what comes back."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from kithlab.arrays import FloatArray, IntArray, Sparse
+from kithlab.compiled import in_threads
+from kithlab.errors import KithlabError
+from kithlab.hashing import pair_hash
+from kithlab.network.graph import entry_rows, pair_keys
+from kithlab.network.listing import Candidates, Listing, Request
+from kithlab.network.loop import packing
+from kithlab.network.loop.rows import Workspace, score_rows, score_sorted_rows
+from kithlab.network.loop.selection import Output, Selection, flush, new_selection
+from kithlab.network.loop.tally import Tally, bins_of, new_tally
+from kithlab.network.scores import ByTarget, Dense, Product, Scores
+
+Label = TypeVar("Label")
+
+# Each width is compiled apart, so there are few.
+_WIDTHS = (1, 4, 12)
+_CHUNK_CELLS = 2_000_000
+
+
+def rank(scores: Scores, candidates: Candidates, request: Request, threads: int = 1) -> Listing:
+    return rank_together([scores], candidates, request, threads)[0]
+
+
+def rank_each(
+    models: Iterable[tuple[Label, Scores]], candidates: Candidates, request: Request, threads: int = 1
+) -> Iterator[tuple[Label, Listing]]:
+    """Rank a stream of models; consecutive ones that follow the same paths share a traversal."""
+    labels: list[Label] = []
+    waiting: list[Scores] = []
+
+    def drain() -> Iterator[tuple[Label, Listing]]:
+        if waiting:
+            yield from zip(labels, rank_together(waiting, candidates, request, threads), strict=True)
+        labels.clear()
+        waiting.clear()
+
+    # On a small graph, compiling a wider loop takes longer than all that it could save.
+    lanes = _WIDTHS[-1] if candidates.excluded.nnz > 50_000 and request.thresholds is None else 1
+    for label, scores in models:
+        if waiting and not packing.same_paths(waiting[0], scores):
+            yield from drain()
+        labels.append(label)
+        waiting.append(scores)
+        if len(waiting) == lanes or not isinstance(scores, Product):
+            del scores
+            yield from drain()
+    yield from drain()
+
+
+def rank_together(models: Sequence[Scores], candidates: Candidates, request: Request, threads: int) -> list[Listing]:
+    """One traversal for one model, or for several Products with the same paths."""
+    if candidates.unordered:
+        models = [scores.mean_with_transpose() for scores in models]
+    run = _Run(models, candidates, request)
+    chunks = in_threads(run.score_chunk, run.chunks(), threads)
+    if candidates.overall:
+        chunks = [run.finish(selection) for selection, _ in run.states]
+    bins = run.bins()
+    listings = []
+    for lane in range(len(models)):
+        parts = [chunk[lane] for chunk in chunks]
+        listing = merge(parts, candidates, request.top)
+        if not np.isfinite(listing.score).all():
+            raise KithlabError("scores exceed float32's range (3e38); scale the weights down")
+        listings.append(replace(listing, answers=run.answers[lane], bins=bins))
+    return listings
+
+
+def merge(parts: Sequence[Listing], candidates: Candidates, top: int) -> Listing:
+    """The listing of all sources from those of consecutive ranges of them, exactly."""
+    if len(parts) == 1:
+        return parts[0]
+    columns = zip(*[(part.source, part.target, part.score) for part in parts], strict=True)
+    whole = Listing(
+        *(np.concatenate(column) for column in columns),
+        answers=np.sum([part.answers for part in parts], axis=0),
+        bins=np.sum([part.bins for part in parts], axis=0),
+    )
+    if not candidates.overall:
+        return whole
+    ties = pair_hash(candidates.hashes[whole.source], candidates.hashes[whole.target]) >> np.uint64(32)
+    return whole.take(np.lexsort((pair_keys(whole.source, whole.target), ties, whole.score))[::-1][:top])
+
+
+class _Run:
+    """The packed arguments of one traversal, and each thread's buffers."""
+
+    def __init__(self, models: Sequence[Scores], candidates: Candidates, request: Request) -> None:
+        self.first, self.candidates, self.request, self.used = models[0], candidates, request, len(models)
+        self.width = next(width for width in _WIDTHS if width >= len(models))
+        self.sources = (candidates.sources if request.sources is None else request.sources).astype(np.int32)
+        self.size = len(candidates.hashes)
+        self.top = min(request.top, candidates.targets * (self.size if candidates.overall else 1))
+        self.scope = packing.scope(candidates, request.asked)
+        self.answers = np.zeros((self.width, len(self.scope.asked.columns)), np.float32)
+        self.states: list[tuple[Selection, Tally]] = []
+        self.local = threading.local()
+        if isinstance(self.first, ByTarget):
+            self.order = np.argsort(-self.first.values[: candidates.targets], kind="stable").astype(np.int32)
+            self.answer_by_target(self.first)
+        else:
+            lanes = [*models, *[self.first] * (self.width - len(models))]
+            self.factors_of = packing.factors(lanes, candidates)
+            self.correction = packing.correction(lanes, self.size)
+
+    def chunks(self) -> list[IntArray]:
+        """Chunks do not depend on the thread count. The hubs come first, so threads end together."""
+        wide = isinstance(self.first, Dense) or callable(getattr(self.first, "left", None))
+        cells = self.candidates.targets if wide else 1 if self.candidates.overall else self.top * self.width
+        length = min(max(len(self.sources) // 32, 256), max(_CHUNK_CELLS // max(cells, 1), 32))
+        return [self.sources[start : start + length] for start in range(0, max(len(self.sources), 1), length)]
+
+    def score_chunk(self, sources: IntArray) -> list[Listing]:
+        local, width = self.local, self.width
+        if not hasattr(local, "work"):
+            touched = np.empty(self.size + 1, np.uint32)
+            local.work = Workspace(np.zeros(self.size * width), touched, np.zeros(width), np.zeros(2 * width))
+            local.selection, local.tally = new_selection(self.top, width), new_tally(self.request.thresholds)
+            self.states.append((local.selection, local.tally))
+        output = self.new_output(0 if self.candidates.overall else len(sources) * self.top)
+        if isinstance(self.first, ByTarget):
+            slopes, offsets, values = map(packing.doubles, (self.first.slopes, self.first.offsets, self.first.values))
+            if self.top:
+                line = (slopes, offsets, self.order, values)
+                score_sorted_rows(sources, *line, self.scope, local.work.sums, local.selection, output)
+        elif len(sources):
+            inputs = ((0,) * width, sources, self.factors_of(sources), self.correction, self.scope)
+            score_rows(*inputs, local.work, local.selection, local.tally, self.answers, output)
+        return self.unpack(output)
+
+    def finish(self, selection: Selection) -> list[Listing]:
+        output = self.new_output(self.top)
+        flush(selection, output)
+        return self.unpack(output)
+
+    def new_output(self, room: int) -> Output:
+        shape = (self.width, room)
+        return Output(np.empty(shape, np.int64), np.empty(shape, np.float32), np.zeros(self.width, np.int64))
+
+    def unpack(self, output: Output) -> list[Listing]:
+        listings = []
+        for lane, length in enumerate(output.lengths[: self.used]):
+            pairs = output.pairs[lane, :length]
+            source, target = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+            listings.append(Listing(source, target, output.scores[lane, :length].copy()))
+        return listings
+
+    def own_entries(self, matrix: Sparse) -> tuple[IntArray, IntArray, IntArray]:
+        """The places, rows and columns of a matrix's entries in this run's sources."""
+        own = np.zeros(self.size, bool)
+        own[self.sources] = True
+        rows = entry_rows(matrix)
+        places = np.flatnonzero(own[rows])
+        return places, rows[places], matrix.indices[places]
+
+    def answer_by_target(self, scores: ByTarget) -> None:
+        if self.request.asked is not None:
+            places, source, target = self.own_entries(self.request.asked)
+            self.answers[0, places] = scores.at(source, target)
+
+    def bins(self) -> IntArray:
+        thresholds = self.request.thresholds
+        if thresholds is None:
+            return np.empty(0, np.int64)
+        if isinstance(self.first, ByTarget):
+            return self.bins_by_target(self.first, thresholds)
+        bins: IntArray = np.sum([tally.bins for _, tally in self.states], axis=0)
+        unvisited = self.candidates.per_source[self.sources].sum() - bins.sum()
+        bins[bins_of(np.zeros(1, np.float32), thresholds)] += unvisited
+        return bins
+
+    def bins_by_target(self, scores: ByTarget, thresholds: FloatArray) -> IntArray:
+        """Count by distinct values rather than by pairs, then take out the pairs that are no candidates."""
+        sources = self.sources
+        if self.candidates.unordered:
+            # Ordered pairs are counted and halved, which only works on the whole: the last range does it.
+            sources = self.candidates.sources if self.size - 1 in sources[-1:] else sources[:0]
+        values, repeats = np.unique(scores.values[: self.candidates.targets], return_counts=True)
+        lines, sharers = np.unique(scores.slopes[sources] + 1j * scores.offsets[sources], return_counts=True)
+        bins = np.zeros(2 * len(thresholds) + 1, np.int64)
+        for line, sharing in zip(lines, sharers, strict=True):
+            row = (line.real * values + line.imag).astype(np.float32)
+            np.add.at(bins, bins_of(row, thresholds), repeats * sharing)
+        barred = self.candidates.excluded[sources]
+        selves = sources[sources < self.candidates.targets]
+        for source, target in (sources[entry_rows(barred)], barred.indices), (selves, selves):
+            bins -= np.bincount(bins_of(np.sort(scores.at(source, target)), thresholds), minlength=len(bins))
+        return bins // 2 if self.candidates.unordered else bins

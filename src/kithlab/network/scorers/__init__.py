@@ -1,0 +1,1 @@
+"""The algorithms that score pairs from the graph."""

@@ -1,0 +1,40 @@
+"""What a scorer is."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Self
+
+from pydantic import Field
+
+from kithlab.config.algorithm import Algorithm, Facts
+from kithlab.network.graph import Graph
+from kithlab.network.scores import Scores
+
+
+class Scorer(Algorithm):
+    """Scores candidate pairs, from the training graph alone."""
+
+    bipartite: ClassVar[bool] = False
+    """Whether it makes sense between users and items."""
+
+    def fit(self, graph: Graph, threads: int) -> Scores:
+        raise NotImplementedError
+
+    @classmethod
+    def fit_sweep(cls, settings: Sequence[Self], graph: Graph, threads: int) -> Iterator[tuple[Self, Scores]]:
+        """Fit every setting, in any order. Override it to share work between them."""
+        for setting in settings:
+            yield setting, setting.fit(graph, threads)
+
+    def obstacle(self, facts: Facts) -> str | None:
+        return "it does not apply to users and items" if facts.bipartite and not self.bipartite else None
+
+
+class WeightedScorer(Scorer):
+    """A scorer that can count a link by its weight and by how recent it is."""
+
+    weighted: bool = False
+    half_life: float | None = Field(default=None, gt=0)
+    """The share of the training data's time span over which a link fades to half."""
+
+    def obstacle(self, facts: Facts) -> str | None:
+        return "half_life needs a time column" if self.half_life and not facts.timed else super().obstacle(facts)

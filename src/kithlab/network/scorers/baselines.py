@@ -1,0 +1,67 @@
+"""Scorers that ignore the paths between two nodes."""
+
+import numpy as np
+
+from kithlab.arrays import FloatArray, HashArray, IntArray
+from kithlab.compiled import kernel
+from kithlab.config.algorithm import Facts
+from kithlab.hashing import pair_hash, salted
+from kithlab.network.graph import Graph
+from kithlab.network.scorers.base import Scorer, WeightedScorer
+from kithlab.network.scores import ByTarget, Dense
+
+_pair_hash = kernel(allocates=False)(pair_hash)
+
+
+class Random(Scorer):
+    """A control: uniform on (0, 1], from the seed and the two ids."""
+
+    bipartite = True
+
+    def fit(self, graph: Graph, threads: int) -> Dense:
+        hashes = salted(graph.hashes, "random")
+
+        def rows(sources: IntArray) -> FloatArray:
+            block = np.empty((len(sources), graph.targets), np.float32)
+            _fill_uniform(hashes[sources], hashes, graph.directed, block)
+            return block
+
+        return Dense(rows, None if graph.directed else rows)
+
+    def work(self, facts: Facts) -> float:
+        return 6 * facts.sources * facts.targets
+
+
+@kernel(allocates=False)
+def _fill_uniform(sources: HashArray, targets: HashArray, directed: bool, block: FloatArray) -> None:
+    for row in range(block.shape[0]):
+        for column in range(block.shape[1]):
+            first, second = sources[row], targets[column]
+            if not directed:
+                first, second = max(first, second), min(first, second)
+            block[row, column] = (np.int32(_pair_hash(first, second) >> np.uint64(40)) + 1) * 2.0**-24
+
+
+class Popularity(WeightedScorer):
+    """The most followed come first: |Γin(v)|."""
+
+    bipartite = True
+
+    def fit(self, graph: Graph, threads: int) -> ByTarget:
+        return ByTarget.of(graph.degree("in", self.weighted, self.half_life))
+
+    def work(self, facts: Facts) -> float:
+        return 100 * facts.links
+
+
+class PreferentialAttachment(WeightedScorer):
+    """The well linked link to each other: |Γout(u)| · |Γin(v)| (Barabási et al., 2002)."""
+
+    bipartite = True
+
+    def fit(self, graph: Graph, threads: int) -> ByTarget:
+        sent = graph.degree("out", self.weighted, self.half_life)
+        return ByTarget.of(graph.degree("in", self.weighted, self.half_life), slopes=sent)
+
+    def work(self, facts: Facts) -> float:
+        return 100 * facts.links

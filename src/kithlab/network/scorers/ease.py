@@ -1,0 +1,84 @@
+"""EASE: a linear model from the links that a node has to those that it lacks."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from kithlab.arrays import FloatArray, IntArray, Sparse
+from kithlab.config.algorithm import Facts, Grid
+from kithlab.errors import KithlabError
+from kithlab.network.graph import Graph
+from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.scores import Dense
+
+_BLOCK = 512
+
+
+class Ease(WeightedScorer):
+    """X B, where B minimises ‖X − X B‖² + regularization ‖B‖² with a zero diagonal (Steck, 2019).
+
+    X is A + I, or A between users and items. B is dense, so it covers the `max_nodes` most linked nodes.
+    """
+
+    bipartite = True
+
+    regularization: float = Field(default=200, gt=0)
+    orientation: Literal["out", "und"] = "out"
+    max_nodes: int = Field(default=6000, ge=2)
+
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        if facts.large:
+            return {}
+        if facts.task == "links":
+            return {"regularization": [50], "max_nodes": [4000]}
+        sides: Grid = {"orientation": ["out", "und"]} if facts.directed and not facts.bipartite else {}
+        return sides | {"regularization": [100, 500]}
+
+    def fit(self, graph: Graph, threads: int) -> Dense:
+        size = min(self.max_nodes, graph.targets)
+        links = graph.adjacency(self.orientation if graph.items is None else "out", self.weighted, self.half_life)
+        if graph.items is None:
+            links = links + sparse.eye_array(graph.size, format="csr")
+        features = links[:, :size].astype(np.float32)
+        weights = self._solve(features)
+
+        def columns(targets: IntArray) -> FloatArray:
+            block = np.zeros((len(targets), size), np.float32)
+            block[targets < size] = (features[:size] @ weights[:, targets[targets < size]]).T
+            return block
+
+        return Dense(lambda sources: features[sources] @ weights, columns)
+
+    def _solve(self, features: Sparse) -> FloatArray:
+        """B = I − P / diag(P), with P = (XᵀX + regularization · I)⁻¹, all in one array."""
+        from scipy.linalg import lapack
+        from threadpoolctl import threadpool_limits
+
+        size, transposed = features.shape[1], features.T.tocsr()
+        table = np.empty((size, size), np.float32)
+        for start in range(0, size, _BLOCK):
+            table[start : start + _BLOCK] = (transposed[start : start + _BLOCK] @ features).toarray()
+        table[np.diag_indices(size)] += self.regularization
+        # A threaded factorisation rounds differently for each thread count, which would reorder lists.
+        with threadpool_limits(1, "blas"):
+            factor, failed = lapack.spotrf(table.T, overwrite_a=True)
+            if failed:
+                raise KithlabError(f"ease: regularization {self.regularization} is too small for this data")
+            table = lapack.spotri(factor, overwrite_c=True)[0].T
+        for start in range(0, size, _BLOCK):
+            stop = start + _BLOCK
+            table[start:stop, stop:] = table[stop:, start:stop].T
+            table[start:stop, start:stop] += np.tril(table[start:stop, start:stop], -1).T
+        table /= -table.diagonal().copy()
+        np.fill_diagonal(table, 0)
+        return table
+
+    def work(self, facts: Facts) -> float:
+        size = min(self.max_nodes, facts.targets)
+        return size**3 / 50 + size * (facts.links / 4 + 4 * facts.sources) + 3 * facts.source_paths
+
+    def memory(self, facts: Facts) -> float:
+        return 4.5 * min(self.max_nodes, facts.targets) ** 2

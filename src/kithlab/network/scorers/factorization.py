@@ -1,0 +1,58 @@
+"""Matrix factorisation for implicit feedback."""
+
+from functools import partial
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from kithlab.config.algorithm import Facts, Grid
+from kithlab.errors import KithlabError
+from kithlab.network.graph import Graph
+from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.scores import Dense
+
+
+class ImplicitMf(WeightedScorer):
+    """x_u · y_v, fitted with confidence 1 + alpha · r (Hu, Koren and Volinsky, 2008)."""
+
+    bipartite = True
+    search_steps = (("factors",), ("alpha", "regularization"), ("factors",))
+
+    factors: int = Field(default=64, ge=1)
+    alpha: float = Field(default=40, ge=0)
+    regularization: float = Field(default=150, gt=0)
+    iterations: int = Field(default=15, ge=1)
+
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        if facts.large or facts.task == "links":
+            return {}
+        return {"factors": [32, 128], "alpha": [10, 40], "regularization": [30, 150]}
+
+    def fit(self, graph: Graph, threads: int) -> Dense:
+        from implicit.cpu.als import AlternatingLeastSquares
+        from implicit.recommender_base import ModelFitError
+        from threadpoolctl import threadpool_limits
+
+        links = graph.adjacency("out", self.weighted, self.half_life)[graph.sources][:, : graph.targets]
+        # The library's own confidence is alpha · r, so it gets ours ready made.
+        confidence = sparse.csr_matrix(links, dtype=np.float32)
+        confidence.data = (1 + self.alpha * links.data).astype(np.float32)
+        new_model = partial(AlternatingLeastSquares, alpha=1, num_threads=threads, random_state=graph.seed)
+        with threadpool_limits(1, "blas"):
+            model = new_model(self.factors, self.regularization, iterations=self.iterations)
+            try:
+                model.fit(confidence, show_progress=False)
+            except ModelFitError as error:
+                raise KithlabError(f"the factorisation diverged at {self.params}; raise regularization") from error
+        sources = np.zeros((graph.size, self.factors), np.float32)
+        sources[graph.sources] = model.user_factors
+        return Dense.of_factors(sources, model.item_factors)
+
+    def work(self, facts: Facts) -> float:
+        per_round = facts.links * (150 + self.factors) + (facts.sources + facts.targets) * self.factors**2 / 4
+        return self.iterations * per_round + facts.sources * facts.targets * (3 + self.factors / 25)
+
+    def memory(self, facts: Facts) -> float:
+        return 8 * self.factors * (facts.sources + facts.targets + 2 * self.factors)

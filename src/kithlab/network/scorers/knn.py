@@ -1,0 +1,114 @@
+"""Scorers built on each node's nearest neighbours."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from kithlab.arrays import Sparse
+from kithlab.config.algorithm import Facts, Grid
+from kithlab.network.graph import Graph, Orientation, inverse, scaled
+from kithlab.network.listing import Candidates, Request
+from kithlab.network.ranking import rank
+from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.scores import Product, Scores
+
+
+class NeighborScorer(WeightedScorer):
+    """Finds neighbours once, for the largest k; a smaller k takes the front of each list."""
+
+    bipartite = True
+
+    k: int = Field(default=100, ge=1)
+
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        if facts.large:
+            return {"k": [30]}
+        return {"k": [20, 100] if facts.task == "links" else [10, 20, 40, 80, 120, 200, 300]}
+
+    def similarity(self, graph: Graph) -> Product:
+        raise NotImplementedError
+
+    def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
+        raise NotImplementedError
+
+    def links(self, graph: Graph, orientation: Orientation) -> Sparse:
+        return graph.adjacency(orientation, self.weighted, self.half_life)
+
+    def fit(self, graph: Graph, threads: int) -> Scores:
+        return next(self.fit_sweep([self], graph, threads))[1]
+
+    @classmethod
+    def fit_sweep(cls, settings: Sequence[Self], graph: Graph, threads: int) -> Iterator[tuple[Self, Scores]]:
+        def search(setting: Self) -> str:
+            return setting.but(k=1).params
+
+        for _, alike in groupby(sorted(settings, key=search), key=search):
+            widest, *narrower = sorted(alike, key=lambda setting: -setting.k)
+            nearest = rank(widest.similarity(graph), Candidates.anyone(graph), Request(widest.k), threads)
+            yield widest, widest.from_neighbors(graph, nearest.matrix(graph.size))
+            for setting in narrower:
+                nearest = nearest.take(nearest.ranks() <= setting.k)
+                yield setting, setting.from_neighbors(graph, nearest.matrix(graph.size))
+
+    def work(self, facts: Facts) -> float:
+        return 3 * facts.paths + 10 * self.k * facts.links
+
+    def memory(self, facts: Facts) -> float:
+        return 40 * min(max(facts.sources, facts.targets) * self.k, facts.paths)
+
+
+def _cosine(vectors: Sparse, transposed: Sparse) -> Product:
+    scale = inverse(np.sqrt(vectors.power(2).sum(axis=1)))
+    return Product(vectors, scaled(transposed, columns=scale), row_scale=scale)
+
+
+class UserKnn(NeighborScorer):
+    """Whom the k users most like u follow: Σ sim(u, w) A[w, v], by the cosine of out-neighbourhoods."""
+
+    def similarity(self, graph: Graph) -> Product:
+        return _cosine(self.links(graph, "out"), self.links(graph, "in"))
+
+    def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
+        return Product(neighbors, self.links(graph, "out"))
+
+
+class ItemKnn(NeighborScorer):
+    """How many of the k most like v are followed by u: Σ sim(v, w) A[u, w], by in-neighbourhoods."""
+
+    def similarity(self, graph: Graph) -> Product:
+        return _cosine(self.links(graph, "in"), self.links(graph, "out"))
+
+    def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
+        return Product(self.links(graph, "out"), neighbors.T.tocsr())
+
+
+class Rp3Beta(NeighborScorer):
+    """A walk u → w → follower of w → v, divided by |Γin(v)|^beta (Paudel et al., 2016).
+
+    Each step's probability is raised to `alpha`, and each w keeps its k likeliest v.
+    """
+
+    alpha: float = Field(default=1, ge=0, le=2)
+    beta: float = Field(default=0.3, ge=0, le=2)
+
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        if facts.large:
+            return {"k": [30]}
+        return {"beta": [0, 0.5]} if facts.task == "links" else {"alpha": [0.5, 1], "beta": [0, 0.25, 0.5]}
+
+    def steps(self, graph: Graph, orientation: Orientation) -> Sparse:
+        chances = scaled(self.links(graph, orientation), inverse(graph.degree(orientation, self.weighted)))
+        chances.data **= self.alpha
+        return chances
+
+    def similarity(self, graph: Graph) -> Product:
+        penalty = inverse(graph.degree("in", self.weighted)) ** self.beta
+        return Product(self.steps(graph, "in"), scaled(self.steps(graph, "out"), columns=penalty))
+
+    def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
+        return Product(self.steps(graph, "out"), neighbors)
