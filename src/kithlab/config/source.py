@@ -13,7 +13,7 @@ class Section(BaseModel):
 
 
 class Columns(Section):
-    """Header names, or positions from 1."""
+    """Header names, or positions from 1. `none` as the weight or the time leaves that column unread."""
 
     source: Column | None = None
     target: Column | None = None
@@ -30,22 +30,25 @@ class Columns(Section):
 class Source(Section):
     path: str | None = None
     url: str | None = None
-    sha256: str | None = None
+    sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$")
     member: str | None = None
     name: DataName | None = None
 
     columns: Columns = Columns()
     header: bool | None = None
-    separator: str | None = None
+    separator: str | None = Field(default=None, min_length=1)
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     sheet: str | None = None
     day_first: bool | None = None
+    # A strptime pattern, or what numbers count: seconds, milliseconds, ..., spreadsheet, number.
     time_format: str | None = None
+    # Set by the reader for a test file: the training file's header, () if it had none.
+    training_header: tuple[str, ...] | None = None
 
     directed: bool | None = None
     bipartite: bool | None = None
-    member_separator: str | None = None
+    member_separator: str | None = Field(default=None, min_length=1)
     max_group_size: int = Field(default=50, ge=2)
 
     scale: tuple[float, float] | None = None
