@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.arrays import HashArray, IntArray
-from kithlab.hashing import pair_hash
+from kithlab.hashing import pair_hash, salted
 
 
 def encode(*columns: pa.Array) -> tuple[pa.Array, list[IntArray]]:
@@ -36,3 +36,18 @@ def hash_ids(ids: pa.Array, seed: int) -> HashArray:
     running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
     hashes: HashArray = pair_hash(running[offsets[1:]] - running[offsets[:-1]], np.uint64(seed))
     return hashes
+
+
+def encode_sides(
+    first: pa.Array, second: pa.Array, bipartite: bool, seed: int
+) -> tuple[pa.Array, HashArray, int | None, IntArray, IntArray]:
+    """The ids, their hashes, the number of users if bipartite, and the two columns' codes.
+
+    Users and items are coded apart, the users first, so that user 1 is not item 1.
+    """
+    if not bipartite:
+        ids, (first_codes, second_codes) = encode(first, second)
+        return ids, hash_ids(ids, seed), None, first_codes, second_codes
+    (users, (user_codes,)), (items, (item_codes,)) = encode(first), encode(second)
+    hashes = np.concatenate([hash_ids(users, seed), salted(hash_ids(items, seed), "item")])
+    return pa.concat_arrays([users, items]), hashes, len(users), user_codes, item_codes + len(users)

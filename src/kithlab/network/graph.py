@@ -35,7 +35,8 @@ class Links:
         if not directed:
             source, target = np.maximum(source, target), np.minimum(source, target)
         keys = pair_keys(source, target)
-        order = np.argsort(keys)
+        # Fractions must be added in one order, whatever the order of the rows.
+        order = np.lexsort((weight, keys)) if weight is not None and (weight % 1).any() else np.argsort(keys)
         order = order[(source != target)[order]]
         starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
         total = np.diff(starts, append=len(order)) if weight is None else np.add.reduceat(weight[order], starts)

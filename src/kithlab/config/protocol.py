@@ -1,0 +1,24 @@
+"""How a study is scored: the part of its config that every algorithm's job depends on."""
+
+from dataclasses import dataclass
+
+from kithlab.config.algorithm import Task
+
+
+@dataclass(frozen=True)
+class Protocol:
+    task: Task
+    folds: list[int]
+    stages: list[str]
+    """The first one chooses the settings."""
+    select: list[str]
+    cutoffs: list[int]
+    top: int | None = None
+    """None leaves the length of an overall list to the size of the split."""
+    auc: bool = True
+    like_threshold: float | None = None
+    recommend_threshold: float | None = None
+
+    @property
+    def overall(self) -> bool:
+        return self.task == "links"

@@ -1,0 +1,126 @@
+"""The leaderboard: who won on validation, how they fare on test, and how sure that is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kithlab.config.metric_names import metric_names, sign
+from kithlab.config.protocol import Protocol
+from kithlab.evaluation.selection import most_often
+from kithlab.evaluation.uncertainty import holm, margin, paired_p_value
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One algorithm's results."""
+
+    metrics: pd.DataFrame
+    shifts: pd.DataFrame
+    chosen: Mapping[str, list[str]]
+    """For each selecting metric, the best setting in each fold."""
+    fit_seconds: float
+    score_seconds: float
+
+    def by_fold(self, stage: str, chosen_by: str) -> pd.DataFrame:
+        """A row per fold and a column per metric, of the setting chosen in that fold."""
+        rows = self.metrics[self.metrics["stage"] == stage]
+        choices = dict(zip(sorted(rows["fold"].unique()), self.chosen[chosen_by], strict=True))
+        return rows[rows["params"] == rows["fold"].map(choices)].pivot(index="fold", columns="metric", values="value")
+
+
+def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFrame:
+    metric, several = protocol.select[0], len(protocol.folds) > 1
+    tests = {label: entry.by_fold("test", metric) for label, entry in entries.items()}
+    figure = pd.Series({label: entry.by_fold(protocol.stages[0], metric)[metric].mean() for label, entry in entries.items()})
+    order = (-sign(metric) * figure).sort_values(kind="stable").index
+    means = pd.DataFrame({label: tests[label].mean() for label in order}).T
+    names = [name for name in dict.fromkeys([metric, *metric_names(protocol.task, protocol.cutoffs)]) if name in means]
+
+    board = pd.DataFrame({"params": {label: most_often(entries[label].chosen[metric]) for label in order}})
+    if len(protocol.stages) > 1:
+        board[f"validation_{metric}"] = figure
+    board = pd.concat([board, means[names[:1]], _certainty(entries, means[metric], protocol), means[names[1:]]], axis=1)
+    if several:
+        spreads = pd.DataFrame({label: tests[label].std() for label in order}).T[names]
+        ranks = pd.DataFrame({name: (-sign(name) * means[name]).rank(method="min").astype("Int64") for name in names})
+        board = pd.concat([board, spreads.add_suffix("_sd"), ranks.add_suffix("_rank")], axis=1)
+    for clock in "fit_seconds", "score_seconds":
+        board[clock] = [round(getattr(entries[label], clock), 4) for label in order]
+    return board.rename_axis("algorithm").reset_index()
+
+
+def _certainty(entries: Mapping[str, Entry], figures: "pd.Series[float]", protocol: Protocol) -> pd.DataFrame:
+    """The interval of each test figure, and its paired test against the first."""
+    metric, (winner, *others) = protocol.select[0], figures.index
+    # Leaving a unit out of every fold moves the mean over folds by the mean of its shifts.
+    shifts = {
+        label: entries[label].shifts.groupby("unit")["shift"].sum().to_numpy() / len(protocol.folds)
+        for label in figures.index
+    }
+    margins = np.array([margin(shifts[label]) for label in figures.index])
+    gaps = sign(metric) * (figures - figures[winner])
+    p_values = holm([paired_p_value(gaps[label], shifts[label] - shifts[winner]) for label in others])
+    verdicts = [
+        "within noise of the winner" if p >= LEVEL else "better on test" if gaps[label] > 0 else "worse than the winner"
+        for label, p in zip(others, p_values, strict=True)
+    ]
+    return pd.DataFrame(
+        {
+            "ci_low": np.maximum(figures - margins, 0),
+            "ci_high": np.minimum(figures + margins, np.inf if sign(metric) < 0 else 1),
+            "p_value": [1.0, *p_values],
+            "verdict": ["winner", *verdicts],
+        },
+        index=figures.index,
+    )
+
+
+def verdict(board: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
+    """The winner, and the answer in words."""
+    metric, first = protocol.select[0], board.iloc[0]
+    validated = len(protocol.stages) > 1
+    words = [
+        f"{first['algorithm']} {'wins on validation' if validated else 'is best on test'}, with a test {metric} of "
+        f"{first[metric]:.4g} (95 % interval {first['ci_low']:.4g} to {first['ci_high']:.4g})."
+    ]
+    better, close = (
+        list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within")
+    )
+    if better:
+        words.append(f"On test, {_listed(better)} did significantly better.")
+    if close:
+        words.append(f"Its difference from {_listed(close)} is within noise.")
+    if len(board) > 1 and not (better or close):
+        words.append("It beats every other algorithm by more than noise.")
+    if not validated:
+        words.append("Settings and winner were chosen on the test set, so these figures are optimistic.")
+    return {"winner": first["algorithm"], "params": first["params"], "metric": metric, "answer": " ".join(words)}
+
+
+def _listed(labels: list[str]) -> str:
+    if len(labels) > 4:
+        return f"{', '.join(labels[:3])} and {len(labels) - 3} others"
+    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+
+
+def best_settings(entries: Mapping[str, Entry]) -> pd.DataFrame:
+    """Test figures of each algorithm's best setting by each selecting metric, as means over the folds."""
+    return pd.DataFrame(
+        {"algorithm": label, "chosen_by": by, "params": most_often(choices), "metric": name, "value": value}
+        for label, entry in entries.items()
+        for by, choices in entry.chosen.items()
+        for name, value in entry.by_fold("test", by).mean().items()
+    )
+
+
+def pooled_activity(activity: pd.DataFrame) -> pd.DataFrame:
+    """Over the folds: the mean number of units in each band, and the mean of its values weighted by them."""
+    sums = activity.assign(value=activity["value"] * activity["units"], folds=activity["fold"].nunique())
+    bands = sums.groupby(["algorithm", "least", "most", "folds"], sort=False)[["units", "value"]].sum().reset_index()
+    bands = bands.assign(value=bands["value"] / bands["units"], units=bands["units"] / bands["folds"])
+    return bands.drop(columns="folds")

@@ -1,0 +1,24 @@
+"""What was understood of a file, for the terminal."""
+
+from typing import Any
+
+from kithlab.planning.study import Resolved
+
+
+def describe(study: Resolved, about: dict[str, Any]) -> str:
+    columns = ", ".join(f"{role} = {found}" for role, found in about["columns"].items())
+    if "ratings" in about:
+        size = f"{about['ratings']:,} ratings from {about['scale']['low']:g} to {about['scale']['high']:g}"
+    else:
+        size = f"{about['links']:,} {'directed' if about['directed'] else 'undirected'} links"
+    nodes = f"{about['nodes']:,} nodes" if "nodes" in about else f"{about['sources']:,} users and {about['targets']:,} items"
+    lines = [
+        f"{study.name} ({study.protocol.task}): {about['rows_read']:,} rows of {' and '.join(about['files'])}",
+        f"columns: {columns}",
+        f"{size}; {nodes}",
+        *([f"times: {' to '.join(about['times'])}"] if "times" in about else []),
+        *(f"{kind}: {count:,} {reason}" for kind in ("dropped", "changed") for reason, count in about[kind].items()),
+        f"split: {study.split.method}; {len(study.entries)} algorithms, chosen by {study.protocol.select[0]}",
+        *study.notes,
+    ]
+    return "\n  ".join(lines)

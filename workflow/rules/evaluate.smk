@@ -1,0 +1,28 @@
+# The leaderboard, the metrics and the summary.
+use rule ingest as evaluate with:
+    input:
+        pipeline.inputs("evaluate"),
+    output:
+        **pipeline.outputs("evaluate"),
+    log:
+        RESULTS + "/{study}/work/logs/evaluate.log",
+    benchmark:
+        RESULTS + "/{study}/work/timings/evaluate.tsv"
+    threads: pipeline.threads("evaluate")
+    resources:
+        **pipeline.cost("evaluate"),
+
+
+# The winner, refitted on all the data.
+use rule ingest as recommend with:
+    input:
+        pipeline.inputs("recommend"),
+    output:
+        **pipeline.outputs("recommend"),
+    log:
+        RESULTS + "/{study}/work/logs/recommend.log",
+    benchmark:
+        RESULTS + "/{study}/work/timings/recommend.tsv"
+    threads: pipeline.threads("recommend")
+    resources:
+        **pipeline.cost("recommend"),
