@@ -1,0 +1,174 @@
+"""A user's file as a log of events."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kithlab.arrays import FloatArray
+from kithlab.config.source import Columns, Source
+from kithlab.data.reading import groups
+from kithlab.data.reading.guessing import Kind
+from kithlab.data.reading.identifiers import read_ids
+from kithlab.data.reading.names import folded
+from kithlab.data.reading.numbers import read_numbers
+from kithlab.data.reading.opening import read_table
+from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, USERS_AND_ITEMS, Roles, Task
+from kithlab.data.reading.table import PADDING, Column, Table, distinct, matches, setting
+from kithlab.data.reading.times import TimeKind, read_times
+from kithlab.errors import KithlabError
+
+
+@dataclass
+class Log:
+    """One entry per event, self-loops and repeated pairs included."""
+
+    # Source and target, or user and item, as large strings.
+    first: pa.Array
+    second: pa.Array
+    # Unix seconds in UTC if `time_kind` is "date", else the file's own numbers.
+    time: FloatArray | None
+    time_kind: TimeKind | None
+    # Weights or ratings.
+    value: FloatArray | None
+    bipartite: bool
+    # Expanded from groups: each pair once per group, in no direction.
+    grouped: bool
+    directed_hint: bool | None
+    # Includes the rows in `dropped`, but not the header and the comments above it.
+    rows_read: int
+    dropped: dict[str, int]
+    changed: dict[str, int]
+    # For each role, where it was found, in words.
+    columns: dict[str, str]
+    # The settings that read a test file the same way.
+    settled: Source
+
+
+def read_log(path: Path, source: Source, task: Task) -> Log:
+    table = read_table(path, source)
+    rows_read = len(table) + table.dropped.total()
+    roles = Roles(table, source, task)
+    found: dict[str, Any] = {}
+    grouped = roles.shape in (LISTS, MEMBERSHIPS)
+
+    if grouped:
+        memberships = _memberships(table, roles, source, found)
+        if source.bipartite:
+            if "group" not in roles.index:
+                raise KithlabError(
+                    f"{table.file}: lists of members make links within one set of ids; "
+                    f"leave out {setting('bipartite')}"
+                )
+            grouped, first, rows = False, memberships.member, memberships.row
+            second = read_ids(Column(table.column(roles.index["group"], "group").cells, "group", table.place))
+            second = second.take(rows)
+    else:
+        first, second = (read_ids(table.column(roles.index[role], role)) for role in roles.shape)
+        rows = None
+    value_role = "rating" if task == "ratings" else "weight"
+    value = _values(table, roles, value_role, source, found)
+    time, time_kind = _times(table, roles, source, found)
+    if grouped:
+        for role, values in (("time", time), (value_role, value)):
+            if values is not None and "group" in roles.index:
+                groups.check_constant(table.column(roles.index[role], role), values, memberships)
+        first, second, rows = groups.expand(
+            table.file, memberships, source.max_group_size, table.dropped, table.changed
+        )
+    if rows is not None:
+        time, value = (None if values is None else values[rows] for values in (time, value))
+
+    implied = roles.shape == USERS_AND_ITEMS or table.dialect.bipartite
+    bipartite = task == "ratings" or (implied if source.bipartite is None else source.bipartite)
+    return Log(
+        first=first,
+        second=second,
+        time=time,
+        time_kind=time_kind,
+        value=value,
+        bipartite=bipartite,
+        grouped=grouped,
+        directed_hint=False if grouped else table.dialect.directed,
+        rows_read=rows_read,
+        dropped=dict(+table.dropped),
+        changed=dict(+table.changed),
+        columns=_described(table, roles),
+        settled=_settled(table, roles, source, found | {"bipartite": bipartite}),
+    )
+
+
+def _memberships(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> groups.Memberships:
+    separator = source.member_separator
+    if roles.shape == MEMBERSHIPS:
+        group, member = (table.column(roles.index[role], role) for role in MEMBERSHIPS)
+        # BibTeX's `author` beside a `title` is a list; a group with one row cannot be anything else.
+        if not separator and not source.columns.member and _one_row_each(group, roles):
+            separator = found["member_separator"] = groups.find_member_separator(member)
+        return groups.from_rows(group, member, separator)
+    column = table.column(roles.index["members"], "list of members")
+    if not separator:
+        separator = found["member_separator"] = groups.find_member_separator(column)
+    return groups.from_lists(column, separator)
+
+
+def _one_row_each(group: Column, roles: Roles) -> bool:
+    if roles.kind(roles.index["member"]) not in (Kind.TEXT, Kind.LISTS):
+        return False
+    return len(distinct(group.cells)[0]) > 0.9 * len(group.cells) and bool(
+        matches(roles.table.sample(roles.index["member"]).cast(pa.string()), r"[|;]| and |^\[").any()
+    )
+
+
+def _values(
+    table: Table, roles: Roles, role: str, source: Source, found: dict[str, Any]
+) -> FloatArray | None:
+    if role not in roles.index:
+        return None
+    column = table.column(roles.index[role], role)
+    values, found["decimal"] = read_numbers(column, source.decimal, table.dialect.separator)
+    if role == "rating" and source.scale:
+        low, high = source.scale
+        column.refuse((values < low) | (values > high), f"is outside data.scale, {low:g} to {high:g}")
+    return values
+
+
+def _times(
+    table: Table, roles: Roles, source: Source, found: dict[str, Any]
+) -> tuple[FloatArray | None, TimeKind | None]:
+    if "time" not in roles.index:
+        return None, None
+    index = roles.index["time"]
+    column = table.column(index, "time")
+    if roles.clock:
+        parts = [column.filled(), *(table.column(part, "time of day").filled() for part in roles.clock)]
+        texts = [pc.utf8_trim(part.cast(pa.large_string()), PADDING) for part in parts]
+        # A spreadsheet's date comes with a midnight of its own.
+        texts[0] = pc.replace_substring_regex(texts[0], r"[T ]00:00:00(\.0+)?$", "")
+        column.cells = pc.binary_join_element_wise(*texts, pa.scalar(" ", pa.large_string()))
+    named_date = bool(table.names and "date" in folded(table.names[index]))
+    decimal = found.get("decimal", source.decimal)
+    times = read_times(column, source.time_format, source.day_first, decimal, named_date)
+    found.update(time_format=times.time_format, day_first=times.day_first)
+    return times.values, times.kind
+
+
+def _described(table: Table, roles: Roles) -> dict[str, str]:
+    described = {}
+    for role, index in sorted(roles.index.items(), key=lambda item: item[1]):
+        parts = [index, *roles.clock] if role == "time" else [index]
+        how = ", by its position" if role in roles.shape else ", by its values"
+        described[role] = " and ".join(map(table.describe, parts)) + (how if role in roles.guessed else "")
+    if unused := [index for index in roles.unused() if index not in roles.clock]:
+        more = f" and {len(unused) - 6} more" if len(unused) > 6 else ""
+        described["not used"] = ", ".join(map(table.describe, unused[:6])) + more
+    return described
+
+
+def _settled(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> Source:
+    positions: dict[str, Any] = {role: index + 1 for role, index in roles.index.items()}
+    absent = {"time": NO_COLUMN} | ({} if roles.task == "ratings" else {"weight": NO_COLUMN})
+    layout = {"columns": Columns(**absent | positions), "training_header": tuple(table.names or ())}
+    return source.model_copy(update=found | layout | {"header": None})

@@ -1,0 +1,130 @@
+"""One axis for all times: Unix seconds for the calendar, plain numbers (years, steps) as they are."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from kithlab.arrays import FloatArray
+from kithlab.data.reading.dates import DAY, read_dates, read_with_pattern, seconds_of
+from kithlab.data.reading.numbers import NUMBER, Decimal, is_numeric, read_numbers
+from kithlab.data.reading.table import Column, is_text, matches, plain, setting
+from kithlab.errors import KithlabError, unknown
+
+TimeKind = Literal["date", "number"]
+
+_PER_SECOND = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+_NUMBER_FORMATS = (*_PER_SECOND, "spreadsheet", "number")
+# Unix seconds of 1973 to 2128. The units' ranges do not overlap.
+_EARLIEST, _LATEST = 1e8, 5e9
+_DIGIT_PATTERNS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_SPREADSHEET_1970 = 25_569
+
+
+@dataclass
+class Times:
+    values: FloatArray
+    kind: TimeKind
+    # What was stated or found, so that a second file can be read the same way.
+    time_format: str | None = None
+    day_first: bool | None = None
+
+
+def is_calendar(cells: pa.Array) -> bool:
+    return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
+
+
+def read_times(
+    column: Column,
+    time_format: str | None = None,
+    day_first: bool | None = None,
+    decimal: Decimal | None = None,
+    named_date: bool = False,
+) -> Times:
+    cells = column.filled()
+    if is_calendar(cells):
+        return Times(seconds_of(cells), "date", time_format, day_first)
+    if not is_text(cells) and not is_numeric(cells):
+        column.fail(0, "is neither a number nor a date")
+    if time_format and "%" in time_format:
+        return Times(read_with_pattern(column, cells, time_format), "date", time_format, day_first)
+    if time_format and time_format not in _NUMBER_FORMATS:
+        choice = unknown("time format", time_format, _NUMBER_FORMATS)
+        raise KithlabError(f"{setting('time_format')}: {choice}, or give a pattern such as %d/%m/%Y")
+    if is_text(cells) and matches(cells[:: max(1, len(cells) // 1000)], NUMBER).mean() < 0.5:
+        values, day_first = read_dates(column, cells, day_first)
+        return Times(values, "date", time_format, day_first)
+
+    numbers, _ = read_numbers(column, decimal)
+    time_format = time_format or _format_of(column, numbers, named_date)
+    if time_format == "number":
+        return Times(numbers, "number", time_format, day_first)
+    if time_format == "spreadsheet":
+        seconds = np.round((numbers - _SPREADSHEET_1970) * DAY)
+    elif "%" in time_format:
+        seconds = read_with_pattern(column, pa.array(numbers.astype(np.int64)), time_format)
+    else:
+        seconds = numbers / _PER_SECOND[time_format]
+    column.refuse((seconds < -6e10) | (seconds > 2.5e11), f"is no date when read as {time_format}")
+    return Times(seconds, "date", time_format, day_first)
+
+
+def calendar_format(numbers: FloatArray) -> str | None:
+    """The Unix unit or the pattern of digits that makes dates of these numbers, if there is one."""
+    middle = float(np.quantile(numbers, 0.5, method="lower"))
+    digits = f"{middle:.0f}"
+    if len(digits) in _DIGIT_PATTERNS and digits[:2] in ("19", "20"):
+        days = np.unique(numbers[:: max(1, len(numbers) // 1000)] // 10 ** (len(digits) - 8))
+        valid = (abs(days // 100 % 100 - 6.5) < 6) & (abs(days % 100 - 16) < 16)
+        # A Unix time that starts like this is in 1976 or after 2030; 8 digits are none at all.
+        if valid.all() or (len(digits) in (8, 14) and valid.mean() >= 0.5):
+            return _DIGIT_PATTERNS[len(digits)]
+    return next((unit for unit, n in _PER_SECOND.items() if _EARLIEST <= middle / n < _LATEST), None)
+
+
+def _format_of(column: Column, numbers: FloatArray, named_date: bool) -> str:
+    found = calendar_format(numbers)
+    options = f"Correct it, or say what the numbers are with {setting('time_format')}"
+    if found in _PER_SECOND:
+        seconds = numbers / _PER_SECOND[found]
+        column.refuse(
+            (abs(seconds) < _LATEST / 1000) | (abs(seconds) > 2 * _LATEST),
+            f"is far from the others, which are Unix {found}. {options}: {found} or number",
+        )
+    if found:
+        return found
+    if np.median(numbers) < _EARLIEST / 1000:
+        column.refuse(numbers >= _EARLIEST, f"is a Unix time among small numbers. {options}: number")
+    # Days since 1900, as a spreadsheet shows dates that lost their format: 1954 to 2064.
+    return "spreadsheet" if named_date and numbers.min() > 20_000 and numbers.max() < 60_000 else "number"
+
+
+def times_of(column: pa.Array) -> FloatArray:
+    """A DataFrame's time column: numbers, timestamps or dates as text."""
+    if not len(column):
+        return np.empty(0)
+    return read_times(Column(plain(column), "time", lambda row: f"row {row + 1}")).values
+
+
+def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | None) -> float:
+    """A split's `validation_from` or `test_from` on the axis of the log's times."""
+    if time_kind is None:
+        raise KithlabError(f"the split is cut at {value}, but the data has no time column")
+    text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    column = Column(pa.array([text], pa.large_string()), "cut", lambda _: "split")
+    is_number = matches(column.cells, NUMBER)[0]
+    if time_kind == "number":
+        if not is_number:
+            column.fail(0, "must be a plain number, such as a year, as the data's times are")
+        return float(read_numbers(column, ".")[0][0])
+    if is_number and (year := read_numbers(column, ".")[0][0]) in range(1000, 10_000):
+        column.cells = pa.array([f"{year:.0f}-01-01"], pa.large_string())
+    try:
+        cut = read_times(column)
+    except KithlabError:
+        cut = None
+    if cut is None or cut.kind != "date":
+        column.fail(0, "must be a year, a date such as 2017-06-30 or a Unix time, as the data is dated")
+    return float(cut.values[0])
