@@ -10,5 +10,7 @@ IntArray: TypeAlias = NDArray[np.integer[Any]]
 HashArray: TypeAlias = NDArray[np.uint64]
 BoolArray: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
+# An integer inside a kernel, where Python's and NumPy's are the same thing.
+Index: TypeAlias = Any
 # A scipy.sparse.csr_array; SciPy ships no types.
 Sparse: TypeAlias = Any

@@ -35,9 +35,7 @@ def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Fu
         # numba reads this setting once, while it decorates.
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates, **options)(
-                function
-            )
+            dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates, **options)(function)
         finally:
             numba.config.CACHE_DIR = previous
         dispatcher.compile = _one_at_a_time(dispatcher.compile, folder / f"{function.__name__}.lock")

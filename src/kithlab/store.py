@@ -114,7 +114,9 @@ class Store:
         if not (note.is_file() and note.read_bytes() == _WORK_NOTE.encode()):
             ours = self.state / "jobs" / study
             if note.exists() or (note.parent.exists() and any(note.parent.iterdir()) and not ours.exists()):
-                raise KithlabError(f"{note.parent} is in the way: kithlab did not make it. Choose another results folder")
+                raise KithlabError(
+                    f"{note.parent} is in the way: kithlab did not make it. Choose another results folder"
+                )
             self.keep(note, _WORK_NOTE)
 
     def remove_leftovers(self, studies: Iterable[str], outputs: set[str]) -> None:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from kithlab.config.algorithm import Task
 
+BEST_PREDICTOR = "best_predictor"
+"""Among the methods whose lists a ratings study measures, the label of its best rating predictor."""
+
 
 @dataclass(frozen=True)
 class Protocol:

@@ -56,4 +56,4 @@ def find(name: str, task: Task) -> tuple[str, type[Algorithm]]:
     bases = [base] if task == "ratings" else [base, "kithlab.network.fusion.base:Fusion"]
     if not (isinstance(found, type) and issubclass(found, tuple(map(load_class, bases)))):
         raise KithlabError(f"{name} must be a subclass of {base.replace(':', '.')}")
-    return name, found
+    return name, load_class(name)

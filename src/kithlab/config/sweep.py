@@ -38,7 +38,9 @@ def as_grid(algorithm: type[Algorithm], params: dict[str, Any]) -> Grid:
         annotation = algorithm.model_fields[name].annotation if name in algorithm.model_fields else None
         return any(get_origin(option) is tuple for option in (annotation, *get_args(annotation)))
 
-    return {name: value if isinstance(value, list) and not is_tuple(name) else [value] for name, value in params.items()}
+    return {
+        name: value if isinstance(value, list) and not is_tuple(name) else [value] for name, value in params.items()
+    }
 
 
 def expand(algorithm: type[Algorithm], grid: Grid, place: str = "") -> list[Any]:

@@ -1,6 +1,6 @@
 """A log with its ids coded: what the ingest stage makes and every later stage starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,7 +34,7 @@ class Events:
     """Which rows come from a given test file."""
 
     def take(self, kept: BoolArray) -> "Events":
-        return Events(**{name: None if column is None else column[kept] for name, column in vars(self).items()})
+        return replace(self, **{name: column[kept] for name, column in vars(self).items() if column is not None})
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,7 @@ _RATINGS = {"user": 1, "item": 2, "rating": 3, "time": 4}
 
 DATA_SETS = {
     "collegemsg": DataSet(
-        "CollegeMsg: Panzarasa, Opsahl and Carley, Patterns and dynamics of users' behavior and "
-        "interaction, 2009",
+        "CollegeMsg: Panzarasa, Opsahl and Carley, Patterns and dynamics of users' behavior and interaction, 2009",
         {"columns": {"source": 1, "target": 2, "time": 3}},
         "messages.csv.gz",
     ),

@@ -38,6 +38,11 @@ def hash_ids(ids: pa.Array, seed: int) -> HashArray:
     return hashes
 
 
+def hash_items(ids: pa.Array, seed: int) -> HashArray:
+    """Unrelated to the hashes of users with the same ids."""
+    return salted(hash_ids(ids, seed), "item")
+
+
 def encode_sides(
     first: pa.Array, second: pa.Array, bipartite: bool, seed: int
 ) -> tuple[pa.Array, HashArray, int | None, IntArray, IntArray]:
@@ -49,5 +54,5 @@ def encode_sides(
         ids, (first_codes, second_codes) = encode(first, second)
         return ids, hash_ids(ids, seed), None, first_codes, second_codes
     (users, (user_codes,)), (items, (item_codes,)) = encode(first), encode(second)
-    hashes = np.concatenate([hash_ids(users, seed), salted(hash_ids(items, seed), "item")])
+    hashes = np.concatenate([hash_ids(users, seed), hash_items(items, seed)])
     return pa.concat_arrays([users, items]), hashes, len(users), user_codes, item_codes + len(users)

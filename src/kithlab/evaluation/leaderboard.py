@@ -36,7 +36,9 @@ class Entry:
 def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFrame:
     metric, several = protocol.select[0], len(protocol.folds) > 1
     tests = {label: entry.by_fold("test", metric) for label, entry in entries.items()}
-    figure = pd.Series({label: entry.by_fold(protocol.stages[0], metric)[metric].mean() for label, entry in entries.items()})
+    figure = pd.Series(
+        {label: entry.by_fold(protocol.stages[0], metric)[metric].mean() for label, entry in entries.items()}
+    )
     order = (-sign(metric) * figure).sort_values(kind="stable").index
     means = pd.DataFrame({label: tests[label].mean() for label in order}).T
     names = [name for name in dict.fromkeys([metric, *metric_names(protocol.task, protocol.cutoffs)]) if name in means]
@@ -88,9 +90,7 @@ def verdict(board: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
         f"{first['algorithm']} {'wins on validation' if validated else 'is best on test'}, with a test {metric} of "
         f"{first[metric]:.4g} (95 % interval {first['ci_low']:.4g} to {first['ci_high']:.4g})."
     ]
-    better, close = (
-        list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within")
-    )
+    better, close = (list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within"))
     if better:
         words.append(f"On test, {_listed(better)} did significantly better.")
     if close:
@@ -99,7 +99,12 @@ def verdict(board: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
         words.append("It beats every other algorithm by more than noise.")
     if not validated:
         words.append("Settings and winner were chosen on the test set, so these figures are optimistic.")
-    return {"winner": first["algorithm"], "params": first["params"], "metric": metric, "answer": " ".join(words)}
+    return {
+        "winner": first["algorithm"],
+        "params": first["params"],
+        "metric": metric,
+        "answer": " ".join(words),
+    }
 
 
 def _listed(labels: list[str]) -> str:

@@ -29,7 +29,12 @@ class Links:
 
     @classmethod
     def from_events(
-        cls, source: IntArray, target: IntArray, weight: FloatArray | None, time: FloatArray | None, directed: bool
+        cls,
+        source: IntArray,
+        target: IntArray,
+        weight: FloatArray | None,
+        time: FloatArray | None,
+        directed: bool,
     ) -> Self:
         """Merge repeated pairs and drop self-loops."""
         if not directed:

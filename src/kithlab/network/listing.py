@@ -26,7 +26,14 @@ class Candidates:
 
     @classmethod
     def of(cls, graph: Graph, overall: bool = False) -> Self:
-        return cls(graph.hashes, graph.sources, graph.targets, graph.excluded, overall, overall and not graph.directed)
+        return cls(
+            graph.hashes,
+            graph.sources,
+            graph.targets,
+            graph.excluded,
+            overall,
+            overall and not graph.directed,
+        )
 
     @classmethod
     def anyone(cls, graph: Graph) -> Self:

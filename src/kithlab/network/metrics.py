@@ -17,6 +17,7 @@ class UserLists:
         self.holdout, self.cutoffs = holdout, cutoffs
         wanted = np.diff(holdout.relevant.indptr)
         ranks = listing.ranks()
+        self.ranks: IntArray
         kept = (ranks <= max(cutoffs)) & (wanted > 0)[listing.source]
         self.listing, self.ranks = (listing, ranks) if kept.all() else (listing.take(kept), ranks[kept])
         self.user_of = (np.cumsum(wanted > 0) - 1)[self.listing.source]

@@ -79,9 +79,10 @@ def merge(parts: Sequence[Listing], candidates: Candidates, top: int) -> Listing
     """The listing of all sources from those of consecutive ranges of them, exactly."""
     if len(parts) == 1:
         return parts[0]
-    columns = zip(*[(part.source, part.target, part.score) for part in parts], strict=True)
     whole = Listing(
-        *(np.concatenate(column) for column in columns),
+        source=np.concatenate([part.source for part in parts]),
+        target=np.concatenate([part.target for part in parts]),
+        score=np.concatenate([part.score for part in parts]),
         answers=np.sum([part.answers for part in parts], axis=0),
         bins=np.sum([part.bins for part in parts], axis=0),
     )
@@ -180,7 +181,7 @@ class _Run:
 
     def bins_by_target(self, scores: ByTarget, thresholds: FloatArray) -> IntArray:
         """Count by distinct values rather than by pairs, then take out the pairs that are no candidates."""
-        sources = self.sources
+        sources: IntArray = self.sources
         if self.candidates.unordered:
             # Ordered pairs are counted and halved, which only works on the whole: the last range does it.
             sources = self.candidates.sources if self.size - 1 in sources[-1:] else sources[:0]

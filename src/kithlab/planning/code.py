@@ -47,7 +47,10 @@ def _file(module: str) -> Path | None:
     if (base := _top_level(top) if top else None) is None:
         return None
     place = base.joinpath(*rest)
-    return next((file for file in (place / "__init__.py", place.with_name(f"{place.name}.py")) if file.is_file()), None)
+    return next(
+        (file for file in (place / "__init__.py", place.with_name(f"{place.name}.py")) if file.is_file()),
+        None,
+    )
 
 
 @cache

@@ -11,7 +11,11 @@ def describe(study: Resolved, about: dict[str, Any]) -> str:
         size = f"{about['ratings']:,} ratings from {about['scale']['low']:g} to {about['scale']['high']:g}"
     else:
         size = f"{about['links']:,} {'directed' if about['directed'] else 'undirected'} links"
-    nodes = f"{about['nodes']:,} nodes" if "nodes" in about else f"{about['sources']:,} users and {about['targets']:,} items"
+    nodes = (
+        f"{about['nodes']:,} nodes"
+        if "nodes" in about
+        else f"{about['sources']:,} users and {about['targets']:,} items"
+    )
     lines = [
         f"{study.name} ({study.protocol.task}): {about['rows_read']:,} rows of {' and '.join(about['files'])}",
         f"columns: {columns}",

@@ -38,7 +38,9 @@ def stated_entry(label: str, stated: dict[str, Any] | None, task: Task, place: s
         raise KithlabError(f"{place}.staged: {use} has no staged search")
     if isinstance(staged, str) and staged not in select:
         raise KithlabError(f"{place}.staged: {unknown('selecting metric', staged, select)}")
-    sweep = Sweep(path, as_grid(algorithm, params), staged if isinstance(staged, str) else select[0] if staged else None)
+    sweep = Sweep(
+        path, as_grid(algorithm, params), staged if isinstance(staged, str) else select[0] if staged else None
+    )
     sweep.settings(place)
     return Entry(use, sweep)
 

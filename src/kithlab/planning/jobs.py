@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from kithlab.config.protocol import BEST_PREDICTOR
 from kithlab.planning import costs
 from kithlab.planning.code import LIBRARIES, code_digest, library_version
 from kithlab.planning.entries import Entry
 from kithlab.planning.layout import OUTPUTS, job_name
-from kithlab.planning.study import PREDICTOR, Resolved
+from kithlab.planning.study import Resolved
 from kithlab.report.catalogue import study_files
 from kithlab.store import short_hash
 
@@ -74,17 +75,33 @@ class StudyJobs:
         self.features: dict[str, Inputs] = {}
         self.pool: Inputs = {}
         # A rating job has no lists, and should not rerun when their length changes.
-        unused = {"top": None, "cutoffs": []} if self.family == "ratings" else {}
+        unused: dict[str, Any] = {"top": None, "cutoffs": []} if self.family == "ratings" else {}
         self.common: dict[str, Any] = {"protocol": asdict(study.protocol) | unused}
 
     def add(
-        self, rule: str, entry: str, settings: dict[str, Any], inputs: Inputs, cost: costs.Cost | None = None, **more: Any
+        self,
+        rule: str,
+        entry: str,
+        settings: dict[str, Any],
+        inputs: Inputs,
+        cost: costs.Cost | None = None,
+        **more: Any,
     ) -> PlannedJob:
         wildcards = {"study": self.study.name} | {key: more.pop(key) for key in ("label", "part") if key in more}
         place = ".".join(filter(None, [self.study.place, wildcards["label"]])) if "label" in wildcards else ""
         cost = cost or costs.cost(self.study)
         self.jobs.append(
-            planned(rule, entry, wildcards, settings, inputs, cost, import_from=self.import_from, place=place, **more)
+            planned(
+                rule,
+                entry,
+                wildcards,
+                settings,
+                inputs,
+                cost,
+                import_from=self.import_from,
+                place=place,
+                **more,
+            )
         )
         return self.jobs[-1]
 
@@ -95,7 +112,11 @@ class StudyJobs:
         self.add_split(f"{self.family}.split:split", {})
         shown = self.add_features() if self.family == "ratings" else {}
         evaluation = self.add_scoring()
-        shown |= {"evaluation": evaluation, "metrics": (evaluation, "metrics"), "summary": (evaluation, "summary")}
+        shown |= {
+            "evaluation": evaluation,
+            "metrics": (evaluation, "metrics"),
+            "summary": (evaluation, "summary"),
+        }
         if self.family == "network":
             recommend = self.add_recommend("network.recommend:recommend", evaluation, {}, {})
         else:
@@ -108,7 +129,10 @@ class StudyJobs:
 
     def add_split(self, entry: str, inputs: Inputs, **settings: Any) -> None:
         study = self.study
-        settings |= {"split": study.split.model_dump(exclude_defaults=True), "overall": study.protocol.overall}
+        settings |= {
+            "split": study.split.model_dump(exclude_defaults=True),
+            "overall": study.protocol.overall,
+        }
         settings["exclude_followers"] = study.study.exclude_followers
         self.data["split"] = self.add("split", entry, settings, self.data | inputs)
 
@@ -127,12 +151,15 @@ class StudyJobs:
         shown: Inputs = {}
         depths = {label: [each.max_dimension for each in knn[label] if each.similarity == "barcode"] for label in knn}
         if deepest := [max(found) for found in depths.values() if found]:
-            settings = folds | {"max_dimension": max(deepest)}
-            shown["barcodes"] = barcodes = self.add("barcodes", "ratings.barcodes:barcodes", settings, self.data)
+            told = {**folds, "max_dimension": max(deepest)}
+            shown["barcodes"] = barcodes = self.add("barcodes", "ratings.barcodes:barcodes", told, self.data)
             for label in filter(depths.get, depths):
                 self.features[label] = self.features.get(label, {}) | {"barcodes": (barcodes, "barcodes")}
         item_side = [each for label in knn if self.study.entries[label].use == "item_knn" for each in knn[label]]
-        on = {vectors: [each.similarity for each in item_side if each.input == vectors] for vectors in ("channels", "ratings")}
+        on = {
+            vectors: [each.similarity for each in item_side if each.input == vectors]
+            for vectors in ("channels", "ratings")
+        }
         if both := [name for name in dict.fromkeys(on["channels"]) if name in on["ratings"]]:
             shown["runtimes"] = self.add("runtimes", "ratings.runtimes:runtimes", {"similarities": both}, self.data)
         return shown
@@ -148,14 +175,24 @@ class StudyJobs:
         if self.family == "network":
             self.add_pool([entry for entry in combiners.values() if entry.sweep.algorithm.needs_scores])
         for label, entry in combiners.items():
-            inputs = self.data | self.score_inputs(entry.members) | (self.pool if entry.sweep.algorithm.needs_scores else {})
+            inputs = (
+                self.data | self.score_inputs(entry.members) | (self.pool if entry.sweep.algorithm.needs_scores else {})
+            )
             settings = self.common | {"sweep": asdict(entry.sweep), "members": entry.members}
             cost = self.combining_cost(len(entry.members))
             stage = f"{self.family}.fuse:fuse"
-            self.scores[label] = self.add("fuse", stage, settings, inputs, cost, label=label, classes=[entry.sweep.path])
+            self.scores[label] = self.add(
+                "fuse", stage, settings, inputs, cost, label=label, classes=[entry.sweep.path]
+            )
         self.scores = {label: self.scores[label] for label in study.entries} | (extra or {})
         versions = {name: library_version(name) for name in ("kithlab", "snakemake", *LIBRARIES)}
-        told = {"study": study.name, "config": study.config, "notes": study.notes, "seed": self.seed, "versions": versions}
+        told = {
+            "study": study.name,
+            "config": study.config,
+            "notes": study.notes,
+            "seed": self.seed,
+            "versions": versions,
+        }
         return self.add("evaluate", "evaluate:evaluate", self.common | told, self.data | self.score_inputs(self.scores))
 
     def score_inputs(self, labels: Iterable[str]) -> Inputs:
@@ -168,11 +205,19 @@ class StudyJobs:
         work, memory = costs.scoring_work(study, entry), costs.scoring_memory(study, entry)
         cost = costs.cost(study, work / parts, memory, parallel=True)
         options: dict[str, Any] = {"label": label, "classes": [entry.sweep.path]}
-        steps = {"sweep": "sweep_range", "range": "score_range"} if self.family == "network" else {"sweep": "sweep_range"}
+        steps = (
+            {"sweep": "sweep_range", "range": "score_range"} if self.family == "network" else {"sweep": "sweep_range"}
+        )
         for kind, rule in steps.items() if parts > 1 else ():
             inputs = inputs | {
                 f"{kind}/{part}": self.add(
-                    rule, f"{stage}:{rule}", settings | {"range": [part, parts]}, inputs, cost, part=str(part), **options
+                    rule,
+                    f"{stage}:{rule}",
+                    settings | {"range": [part, parts]},
+                    inputs,
+                    cost,
+                    part=str(part),
+                    **options,
                 )
                 for part in range(parts)
             }
@@ -183,7 +228,12 @@ class StudyJobs:
         pool = costs.pool_bytes(study, members) if members else 0
         work = sum(costs.scoring_work(study, entry) / (1 + len(entry.sweep.settings())) for entry in refitted)
         models = max((costs.scoring_memory(study, entry) for entry in refitted), default=0)
-        return costs.cost(study, work + 100 * pool * len(study.protocol.folds), max(pool, models) + min(pool, models) / 2, True)
+        return costs.cost(
+            study,
+            work + 100 * pool * len(study.protocol.folds),
+            max(pool, models) + min(pool, models) / 2,
+            True,
+        )
 
     def add_pool(self, combiners: list[Entry]) -> None:
         """One pool serves every fusion method, whichever rankers each takes, so their settings rescore nothing."""
@@ -194,17 +244,24 @@ class StudyJobs:
             classes = {label: entry.sweep.path for label, entry in entries.items()}
             settings, inputs = self.common | {"classes": classes}, self.data | self.score_inputs(classes)
             cost = self.combining_cost(len(classes), entries.values())
-            self.pool = {"pool": self.add("pool", "network.pool:pool", settings, inputs, cost, classes=classes.values())}
+            self.pool = {
+                "pool": self.add("pool", "network.pool:pool", settings, inputs, cost, classes=classes.values())
+            }
 
     def contenders(self) -> dict[str, Any]:
         """What refitting the winner may need, as it is not known yet."""
         entries = self.study.entries
         members = {label: entry.members for label, entry in entries.items() if entry.combines}
-        return self.common | {"classes": {label: entry.sweep.path for label, entry in entries.items()}, "members": members}
+        return self.common | {
+            "classes": {label: entry.sweep.path for label, entry in entries.items()},
+            "members": members,
+        }
 
     def refit_cost(self) -> costs.Cost:
         entries = self.study.entries.values()
-        return self.combining_cost(max(len(each.members) for each in entries), (each for each in entries if not each.combines))
+        return self.combining_cost(
+            max(len(each.members) for each in entries), (each for each in entries if not each.combines)
+        )
 
     def add_recommend(self, entry: str, evaluation: PlannedJob, settings: dict[str, Any], inputs: Inputs) -> PlannedJob:
         settings = self.contenders() | settings
@@ -214,19 +271,24 @@ class StudyJobs:
     def add_lists(self, evaluation: PlannedJob, shown: Inputs) -> PlannedJob:
         """The study that measures lists, and the recommendations of whoever wins it."""
         study = self.study
-        top = {"top": study.protocol.top}
+        top: dict[str, Any] = {"top": study.protocol.top}
         own = self.data | self.score_inputs(study.entries) | {"evaluation": evaluation}
         classes = [entry.sweep.path for entry in study.entries.values()]
-        settings, inputs = top | {"ratings": self.contenders()}, {f"ratings/{key}": job for key, job in own.items()}
+        settings, inputs = (
+            top | {"ratings": self.contenders()},
+            {f"ratings/{key}": job for key, job in own.items()},
+        )
         cost = self.refit_cost()
         if study.lists:
             lists = StudyJobs(study.lists, self.jobs, self.seed, self.import_from)
             lists.data["ingest"] = self.data["ingest"]
             parent: Inputs = {"ratings": self.data["split"]}
             lists.add_split("ratings.lists:split", parent, like_threshold=study.protocol.like_threshold)
-            stage, told = "ratings.lists:score", lists.common | settings
-            predictor = lists.add("score", stage, told, lists.data | inputs, cost, label=PREDICTOR, classes=classes)
-            shown["lists"] = listed = lists.add_scoring({PREDICTOR: predictor})
+            stage, told = "ratings.predictor_lists:score", lists.common | settings
+            predictor = lists.add(
+                "score", stage, told, lists.data | inputs, cost, label=BEST_PREDICTOR, classes=classes
+            )
+            shown["lists"] = listed = lists.add_scoring({BEST_PREDICTOR: predictor})
             settings |= lists.contenders()
             inputs |= lists.data | lists.pool | lists.score_inputs(study.lists.entries) | {"evaluation": listed}
             classes += settings["classes"].values()

@@ -77,6 +77,12 @@ class Plan:
         for job in self.jobs.values():
             self.store.keep(self.store.spec_file(job.name), job.spec)
 
+    def is_current(self, name: str) -> bool:
+        """Whether a job's outputs are there and follow from this config; a run with a narrow target leaves others."""
+        changed = self.store.spec_file(name).stat().st_mtime
+        outputs = [self.store.root / path for key, path in self.jobs[name].outputs.items() if key != "work"]
+        return all(path.exists() and path.stat().st_mtime >= changed for path in outputs)
+
     def tidy(self) -> None:
         self.store.remove_leftovers(self.studies, self.outputs)
 

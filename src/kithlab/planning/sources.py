@@ -36,7 +36,13 @@ def ingest_settings(study: Study, seed: int, beside: Path | None) -> dict[str, A
     test = _find(study.split.test, beside) if isinstance(study.split.test, str) else None
     files = [locate(source)[0], *([Path(test)] if test else [])]
     data = source.model_dump(mode="json", exclude_defaults=True)
-    return {"task": study.task, "data": data, "test": test, "seed": seed, "sha256": [*map(_content_hash, files)]}
+    return {
+        "task": study.task,
+        "data": data,
+        "test": test,
+        "seed": seed,
+        "sha256": [*map(_content_hash, files)],
+    }
 
 
 def surveyed(store: Store, name: str, settings: dict[str, Any]) -> dict[str, Any]:

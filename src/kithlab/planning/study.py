@@ -5,13 +5,13 @@ from typing import Any
 
 from kithlab.config.algorithm import Facts
 from kithlab.config.model import Study
-from kithlab.config.protocol import Protocol
+from kithlab.config.protocol import BEST_PREDICTOR, Protocol
 from kithlab.config.split import Split
 from kithlab.errors import KithlabError
+from kithlab.network import defaults as network_defaults
 from kithlab.planning.entries import Entry, resolve_entries, stated_entry
 
 LISTS = "lists"
-PREDICTOR = "best_predictor"
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def check_algorithms(name: str, study: Study) -> None:
         stated_entry(label, params, study.task, f"studies.{name}.algorithms.{label}", _select(study, True))
     for label, params in (study.recommenders or {}).items():
         place = f"studies.{name}.recommenders.{label}"
-        if label.casefold() == PREDICTOR:
+        if label.casefold() == BEST_PREDICTOR:
             raise KithlabError(f"{place}: that label is taken by the study's best rating predictor")
         stated_entry(label, params, "contacts", place, _list_metrics(study))
 
@@ -93,6 +93,14 @@ def _split(study: Study, facts: Facts, notes: list[str]) -> Split:
     return split.model_copy(update={"method": method})
 
 
+def _default_set(facts: Facts) -> dict[str, Any]:
+    if facts.task != "ratings":
+        return network_defaults.default_set(facts)
+    from kithlab.ratings.defaults import default_set
+
+    return default_set(facts)
+
+
 def resolve(name: str, study: Study, facts: Facts) -> Resolved:
     notes: list[str] = []
     split, place = _split(study, facts, notes), f"studies.{name}"
@@ -107,13 +115,7 @@ def resolve(name: str, study: Study, facts: Facts) -> Resolved:
     thresholds = {"like_threshold": study.like_threshold, "recommend_threshold": study.recommend_threshold}
     protocol = Protocol(study.task, folds, stages, select, cutoffs, top, True, **thresholds)
 
-    from kithlab.network import defaults as network_defaults
-
-    if study.task == "ratings":
-        from kithlab.ratings.defaults import default_set
-    else:
-        default_set = network_defaults.default_set
-    stated = study.algorithms or default_set(facts)
+    stated = study.algorithms or _default_set(facts)
     entries, left_out = resolve_entries(stated, not study.algorithms, facts, protocol, f"{place}.algorithms")
     resolved = Resolved(name, f"{place}.algorithms", study, facts, split, protocol, entries, notes + left_out)
     if study.task != "ratings" or study.recommenders == {}:

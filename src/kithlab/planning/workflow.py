@@ -23,7 +23,9 @@ class Pipeline:
     """For the `kithlab` command, which runs Snakemake in its own process and then shows the results."""
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
-        self.local = not (workflow.executor_plugin and workflow.non_local_exec) and workflow.is_main_process
+        self.workflow = workflow
+        # The executor is not known yet while the Snakefile is read; only a cluster's has a limit on jobs.
+        self.local = workflow.is_main_process and workflow.resource_settings.nodes is None
         try:
             files = [Path(file) for file in workflow.configfiles]
             beside = next((file.parent for file in reversed(files) if "studies" in load_config(file)), None)
@@ -38,6 +40,10 @@ class Pipeline:
         self.command = "{params.python:q} -P -m kithlab.stages {params.results:q} {input[0]:q} {threads} > {log:q}"
         self.params = {"python": lambda _: sys.executable, "results": lambda _: self.root}
         Pipeline.latest = self
+
+    @property
+    def executes(self) -> bool:
+        return self.workflow.executor_plugin is not None and not self.workflow.dryrun
 
     def _share_machine(self, workflow: Any) -> None:
         """Whatever --cores says, jobs that run together must fit this machine's cores and memory."""
@@ -58,7 +64,10 @@ class Pipeline:
 
         def of(wildcards: Any) -> list[str]:
             if job := self._job(rule, wildcards, **fixed):
-                return [str(self.plan.store.spec_file(job.name)), *(f"{self.root}/{path}" for path in job.inputs)]
+                return [
+                    str(self.plan.store.spec_file(job.name)),
+                    *(f"{self.root}/{path}" for path in job.inputs),
+                ]
             return [f"(the config has no {rule} job for {' '.join(wildcards)})"]
 
         return of
@@ -73,7 +82,9 @@ class Pipeline:
             return job.cost if (job := self._job(rule, wildcards, **fixed)) else _UNPLANNED
 
         return {
-            "cpus": lambda wildcards: min(of(wildcards).threads, local_cores()) if self.local else of(wildcards).threads,
+            "cpus": lambda wildcards: (
+                min(of(wildcards).threads, local_cores()) if self.local else of(wildcards).threads
+            ),
             "mem_mb": lambda wildcards: of(wildcards).mem_mb,
             "runtime": lambda wildcards: of(wildcards).runtime,
         }

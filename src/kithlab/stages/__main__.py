@@ -20,7 +20,9 @@ def run(store: Store, spec_file: Path, threads: int) -> None:
     sys.path.extend(spec["import_from"])
     module, _, function = spec["entry"].partition(":")
     with store.staging(spec["name"]) as staging:
-        outputs = {name: staging / str(place) / Path(path).name for place, (name, path) in enumerate(spec["outputs"].items())}
+        outputs = {
+            name: staging / str(place) / Path(path).name for place, (name, path) in enumerate(spec["outputs"].items())
+        }
         for name, path in outputs.items():
             (path if name == "work" else path.parent).mkdir(parents=True)
         inputs = {name: store.root / path for name, path in spec["inputs"].items()}

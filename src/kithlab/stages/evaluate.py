@@ -25,7 +25,9 @@ def evaluate(job: Job) -> None:
     def gathered(name: str) -> pd.DataFrame:
         files = {label: folder / f"{name}.parquet" for label, folder in folders.items()}
         frames = {label: pd.read_parquet(file) for label, file in files.items() if file.exists()}
-        return pd.concat(frames, names=["algorithm"]).reset_index(0).reset_index(drop=True) if frames else pd.DataFrame()
+        return (
+            pd.concat(frames, names=["algorithm"]).reset_index(0).reset_index(drop=True) if frames else pd.DataFrame()
+        )
 
     entries = {
         label: Entry(
@@ -42,7 +44,11 @@ def evaluate(job: Job) -> None:
     gathered("metrics").to_parquet(job.outputs["metrics"], index=False)
 
     # The figures and the report read these, exact and without a spreadsheet's escapes.
-    tables = {"leaderboard": board, "best": best_settings(entries), "activity": pooled_activity(gathered("activity"))}
+    tables = {
+        "leaderboard": board,
+        "best": best_settings(entries),
+        "activity": pooled_activity(gathered("activity")),
+    }
     for name, table in (tables | {name: gathered(name) for name in ("curves", "windows", "draws")}).items():
         if len(table):
             table.to_parquet(job.work / f"{name}.parquet", index=False)
@@ -50,7 +56,11 @@ def evaluate(job: Job) -> None:
 
     split = read_json(job.inputs["split"] / "split.json")
     default_top = split.pop("default_top", None)
-    data = {name: value for name, value in read_json(job.inputs["ingest"] / "data.json").items() if name != "users"}
+    data = {
+        name: value
+        for name, value in read_json(job.inputs["ingest"] / "data.json").items()
+        if name not in ("users", "seed")
+    }
     summary = {"format": FORMAT, "study": job.settings["study"], **answer, "data": data, "split": split}
     config = job.settings["config"] | {"top": job.settings["config"]["top"] or default_top}
     rest = {"notes": job.settings["notes"], "seed": job.settings["seed"], "config": config}

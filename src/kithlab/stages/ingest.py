@@ -45,9 +45,12 @@ def read_dataset(settings: dict[str, Any]) -> Dataset:
     given = np.arange(len(first)) >= len(log.first) if settings["test"] else None
     events = Events(first, second, joined([each.value for each in logs]), joined([each.time for each in logs]), given)
 
-    dropped, changed = (sum((Counter(getattr(each, kind)) for each in logs), Counter[str]()) for kind in ("dropped", "changed"))
+    dropped, changed = (
+        sum((Counter(getattr(each, kind)) for each in logs), Counter[str]()) for kind in ("dropped", "changed")
+    )
     about: dict[str, Any] = {"files": files, "credit": credit(source.name) if source.name else None}
     about |= {"rows_read": sum(each.rows_read for each in logs), "columns": log.columns, "users": users}
+    about["seed"] = settings["seed"]
     about |= {"bipartite": log.bipartite, "directed": _is_directed(log, source, task, files[0])}
     if task == "ratings":
         events = _clean_ratings(events, source, about, dropped, changed)
@@ -102,15 +105,27 @@ def _clean_ratings(
     assert files[0].value is not None
     about["scale"] = asdict(Scale.of(files[0].value, source.scale, source.levels))
     merged = [merge_repeats(each.first, each.second, np.asarray(each.value), each.time) for each in files]
-    first, second, value, time = (None if parts[0] is None else np.concatenate(parts) for parts in zip(*merged, strict=True))
+    first, second, value, time = (
+        None if parts[0] is None else np.concatenate(parts) for parts in zip(*merged, strict=True)
+    )
     assert first is not None and second is not None
     changed["repeated ratings of one item by one user, merged"] += len(events.first) - len(first)
-    events = Events(first, second, value, time, None if events.given is None else np.arange(len(first)) >= len(merged[0][0]))
+    events = Events(
+        first,
+        second,
+        value,
+        time,
+        None if events.given is None else np.arange(len(first)) >= len(merged[0][0]),
+    )
     if source.max_user_ratings:
         light = np.bincount(first)[first] <= source.max_user_ratings
         if not light.any():
             raise KithlabError(f"{about['files'][0]}: every user has more than {source.max_user_ratings} ratings")
         dropped[f"ratings by users with more than {source.max_user_ratings}"] += int((~light).sum())
         events = events.take(light)
-    about |= {"ratings": len(events.first), "sources": _distinct(events.first), "targets": _distinct(events.second)}
+    about |= {
+        "ratings": len(events.first),
+        "sources": _distinct(events.first),
+        "targets": _distinct(events.second),
+    }
     return events

@@ -31,3 +31,7 @@ class Job:
     def group(self, kind: str) -> dict[str, Path]:
         """The inputs named `kind/NAME`, by NAME."""
         return {name.partition("/")[2]: path for name, path in self.inputs.items() if name.startswith(f"{kind}/")}
+
+    def within(self, kind: str) -> "Job":
+        """The settings and inputs of another study that this job was handed under `kind`."""
+        return Job(self.settings[kind], self.group(kind), self.outputs, self.threads)

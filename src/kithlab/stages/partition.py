@@ -26,10 +26,10 @@ def partition(dataset: Dataset, split: Split, dates: FloatArray | None) -> tuple
     elif events.given is not None:
         part = splitting.parts_by_lot(first, second, (0, 0), split.validation)
         # Validation should look like the test: the latest rows only if the test file comes after them all.
-        if times is not None and dates is not None and split.validation and len(np.unique(dates)) > 1:
-            if times[events.given].min(initial=np.inf) >= times[~events.given].max():
-                cuts["validation_from"] = splitting.cut_at(dates, (1 - split.validation) * len(dates))
-                part = splitting.parts_by_time(times, cuts["validation_from"], np.inf)
+        later = times is not None and times[events.given].min(initial=np.inf) >= times[~events.given].max()
+        if later and times is not None and dates is not None and split.validation and np.ptp(dates) > 0:
+            cuts["validation_from"] = splitting.cut_at(dates, (1 - split.validation) * len(dates))
+            part = splitting.parts_by_time(times, cuts["validation_from"], np.inf)
         parts = {1: np.where(events.given, splitting.TEST, part).astype(np.int8)}
     else:
         if times is None or dates is None:
@@ -62,4 +62,6 @@ def nothing_to_judge(dataset: Dataset, fold: int, stage: str, why: str) -> Kithl
     files = dataset.about["files"]
     cure = "change the split" + (", or set split.validation: 0" if stage == "validation" else "")
     file = files[-1] if stage == "test" else files[0]
-    return KithlabError(f"{file}: nothing to test on in the {stage} stage of fold {fold}: {why}. Use more data or {cure}")
+    return KithlabError(
+        f"{file}: nothing to test on in the {stage} stage of fold {fold}: {why}. Use more data or {cure}"
+    )

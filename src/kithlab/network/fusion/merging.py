@@ -95,7 +95,9 @@ def learn_draws(lists: Sequence[IntArray], relevant: BoolArray, window: int, top
     # One row per pair, so that an emitted pair's windows are found in one cache line.
     state = np.zeros((len(relevant), len(lists) + 2), np.bool_)
     state[:, _RELEVANT] = relevant
-    cursors = np.array([bounds[:-1], bounds[:-1], bounds[1:], 0 * bounds[1:], 0 * bounds[1:], -np.ones_like(bounds[1:])])
+    cursors = np.array(
+        [bounds[:-1], bounds[:-1], bounds[1:], 0 * bounds[1:], 0 * bounds[1:], -np.ones_like(bounds[1:])]
+    )
     length = _learn(pairs, state, cursors, window, draws, merged)
     return draws[:length], merged[:length]
 
@@ -114,7 +116,14 @@ _EMITTED, _RELEVANT, _IN_WINDOW = 0, 1, 2
 
 @kernel(allocates=False)
 def _learn(pairs: Array, state: Array, cursors: Array, window: int, draws: Array, merged: Array) -> int:
-    head, tail, end, held, hits, last_drawn = cursors[0], cursors[1], cursors[2], cursors[3], cursors[4], cursors[5]
+    head, tail, end, held, hits, last_drawn = (
+        cursors[0],
+        cursors[1],
+        cursors[2],
+        cursors[3],
+        cursors[4],
+        cursors[5],
+    )
     for position in range(len(merged)):
         best = -1
         for ranker in range(len(head)):

@@ -44,7 +44,7 @@ class Stacked(Learner):
 
     def train(self, rows: FloatArray, hits: BoolArray, weights: FloatArray, seed: int, threads: int) -> Predict:
         def blend(table: FloatArray) -> FloatArray:
-            return table[:, 0].astype(float) + 0.01
+            return np.add(table[:, 0], 0.01, dtype=np.float64)
 
         if min(hits.sum(), (~hits).sum()) < _FEWEST_HITS or not self.trees:
             return blend

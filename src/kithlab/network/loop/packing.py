@@ -16,11 +16,11 @@ _NO_MATRIX = Csr(np.zeros(1, np.uint32), np.empty(0, np.uint32), _NO_VALUES)
 
 
 def doubles(values: Array) -> FloatArray:
-    return np.require(values, np.float64, "CW")
+    return np.require(values, np.float64, ["C", "W"])
 
 
 def _unsigned(indices: Array) -> Array:
-    return np.require(indices, np.int32, "CW").view(np.uint32)
+    return np.require(indices, np.int32, ["C", "W"]).view(np.uint32)
 
 
 def pattern(matrix: Sparse) -> Csr:
@@ -52,7 +52,7 @@ def same_paths(first: Scores, second: Scores) -> bool:
 def scope(candidates: Candidates, asked: Sparse | None) -> Scope:
     size = len(candidates.hashes)
     wanted = _NO_MATRIX._replace(starts=np.zeros(size + 1, np.uint32)) if asked is None else pattern(asked)
-    hashes = np.require(candidates.hashes, np.uint64, "CW")
+    hashes = np.require(candidates.hashes, np.uint64, ["C", "W"])
     excluded = pattern(candidates.excluded)
     return Scope(hashes, int(candidates.targets), candidates.unordered, excluded, wanted, candidates.overall)
 
@@ -95,14 +95,15 @@ def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArr
 
     if callable(first.left):
         return lambda sources: shared._replace(
-            left=packed_left(first.left(sources), len(sources)), left_rows=np.arange(len(sources), dtype=np.int32)
+            left=packed_left(first.left(sources), len(sources)),
+            left_rows=np.arange(len(sources), dtype=np.int32),
         )
     left = packed_left(first.left, size)
     return lambda sources: shared._replace(left=left, left_rows=sources)
 
 
 def _dense_factors(block: FloatArray, sources: IntArray, size: int) -> Factors:
-    block = np.require(block, np.float32, "CW")
+    block = np.require(block, np.float32, ["C", "W"])
     if block.ndim != 2 or len(block) != len(sources) or block.shape[1] > size:
         raise KithlabError(f"Dense gave a block of shape {block.shape} for {len(sources)} of {size} nodes")
     if not np.isfinite(block.sum()):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import Array
+from kithlab.arrays import Array, Index
 from kithlab.compiled import kernel
 from kithlab.network.loop.lanes import add_lanes, any_reaches
 from kithlab.network.loop.selection import Output, Selection, flush, key_score, offer
@@ -65,7 +65,7 @@ class Workspace(NamedTuple):
 
 
 @kernel(allocates=False, forceinline=True)
-def _mask(lanes: Any, sums: Array, excluded: Csr, source: int, value: float) -> None:
+def _mask(lanes: Any, sums: Array, excluded: Csr, source: Index, value: float) -> None:
     width = len(lanes)
     for entry in range(excluded.starts[source], excluded.starts[source + 1]):
         for lane in range(width):
@@ -75,12 +75,12 @@ def _mask(lanes: Any, sums: Array, excluded: Csr, source: int, value: float) -> 
 
 
 @kernel(allocates=False)
-def _accumulate(lanes: Any, factors: Factors, row: int, limit: int, cut: bool, work: Workspace) -> int:
+def _accumulate(lanes: Any, factors: Factors, row: Index, limit: Index, cut: bool, work: Workspace) -> int:
     """Add up one row. Returns how many targets `touched` lists, or -1 if all below `limit` need a look."""
     width, left, right = len(lanes), factors.left, factors.right
     sums, touched, terms = work.sums, work.touched, work.terms
     first, last = left.starts[row], left.starts[row + 1]
-    paths = 0
+    paths: Index = 0
     for entry in range(first, last):
         paths += np.int64(right.starts[left.columns[entry] + 1] - right.starts[left.columns[entry]])
     # With this many paths, a sweep over all targets costs less than noting which were reached.
@@ -112,23 +112,22 @@ def _accumulate(lanes: Any, factors: Factors, row: int, limit: int, cut: bool, w
 
 
 @kernel(allocates=False, forceinline=True)
-def _score(total: float, correction: Correction, lane: int, source: int, target: int) -> float:
-    score: float
+def _score(total: float, correction: Correction, lane: int, source: Index, target: Index) -> float:
     if correction.jaccard[lane] and total > 0:
-        score = total / (correction.row_sizes[source] + correction.column_sizes[target] - total)
-    else:
-        score = total * correction.row_scales[source, lane]
-    return score
+        return float(total / (correction.row_sizes[source] + correction.column_sizes[target] - total))
+    return float(total * correction.row_scales[source, lane])
 
 
 @kernel(allocates=False, forceinline=True)
-def _set_bar(bars: Array, selection: Selection, correction: Correction, lane: int, source: int, lowest: float) -> None:
+def _set_bar(
+    bars: Array, selection: Selection, correction: Correction, lane: int, source: Index, lowest: float
+) -> None:
     """Turn the list's floor into a bound on the raw sum, so that most candidates cost one comparison."""
     bar, slope = lowest, 0.0
     if selection.top == 0:
         bar = np.inf
     elif selection.floors[lane]:
-        floor = np.float64(key_score(selection.floors[lane]))
+        floor: Any = np.float64(key_score(selection.floors[lane]))
         floor -= abs(floor) * 1e-6
         if correction.jaccard[lane]:
             slope = floor / (1 + floor)

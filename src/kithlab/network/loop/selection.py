@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import Array
+from kithlab.arrays import Array, Index
 from kithlab.compiled import kernel
 from kithlab.hashing import pair_hash
 
@@ -73,7 +73,7 @@ def keep_best(keys: Array, pairs: Array, count: int, top: int, in_order: bool, s
             split += np.uint64((key > pivot_key) | ((key == pivot_key) & (pair > pivot_pair)))
         keys[last], pairs[last] = keys[split], pairs[split]
         keys[split], pairs[split] = pivot_key, pivot_pair
-        cut = np.int64(split)
+        cut = int(np.int64(split))
         # The larger side waits, which bounds the stack by log2(count).
         if cut - low < high - cut:
             stack[depth], stack[depth + 1], high = cut + 1, high, cut
@@ -83,7 +83,7 @@ def keep_best(keys: Array, pairs: Array, count: int, top: int, in_order: bool, s
 
 
 @kernel(allocates=False, forceinline=True)
-def offer(selection: Selection, lane: int, score: float, hashes: Array, source: int, target: int) -> bool:
+def offer(selection: Selection, lane: int, score: float, hashes: Array, source: Index, target: Index) -> bool:
     """Consider one pair. True if the floor rose."""
     key = (np.uint64(score_key(score)) << _HALF) | (_pair_hash(hashes[source], hashes[target]) >> _HALF)
     count = selection.counts[lane]

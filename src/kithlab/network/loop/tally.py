@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import Array, FloatArray, IntArray
+from kithlab.arrays import Array, FloatArray, Index, IntArray
 from kithlab.compiled import kernel
 from kithlab.network.loop.selection import score_key
 
@@ -45,7 +45,7 @@ def new_tally(thresholds: FloatArray | None) -> Tally:
 
 @kernel(allocates=False, forceinline=True)
 def count_score(tally: Tally, score: float) -> None:
-    key = np.int64(score_key(score))
+    key: Index = np.int64(score_key(score))
     bucket = np.uint64(min(max(key - tally.lowest, 0) >> tally.shift, len(tally.starts) - 2))
     one = np.uint64(1)
     low, high = np.uint64(tally.starts[bucket]), np.uint64(tally.starts[bucket + one])

@@ -58,7 +58,7 @@ class Ease(WeightedScorer):
         from threadpoolctl import threadpool_limits
 
         size, transposed = features.shape[1], features.T.tocsr()
-        table = np.empty((size, size), np.float32)
+        table: FloatArray = np.empty((size, size), np.float32)
         for start in range(0, size, _BLOCK):
             table[start : start + _BLOCK] = (transposed[start : start + _BLOCK] @ features).toarray()
         table[np.diag_indices(size)] += self.regularization

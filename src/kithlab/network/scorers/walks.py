@@ -143,7 +143,7 @@ def _push(steps: Csr, roots: Array, restart: float, tolerance: float, out: Csr) 
                 if state[other] == 0:
                     state[other], out.columns[end] = 1, other
                     end += 1
-                degree = max(np.int64(steps.starts[other + 1] - steps.starts[other]), 1)
+                degree = max(float(steps.starts[other + 1] - steps.starts[other]), 1.0)
                 # The root's neighbours always push, so that even a hub's list reaches two steps out.
                 if state[other] == 1 and (first or pending[other] > tolerance * degree):
                     state[other], queue[tail] = 2, other
@@ -158,7 +158,13 @@ def _push(steps: Csr, roots: Array, restart: float, tolerance: float, out: Csr) 
 
 @kernel()
 def _salsa(
-    follows: Csr, inverse_strengths: Array, circles: Csr, roots: Array, restart: float, iterations: int, out: Csr
+    follows: Csr,
+    inverse_strengths: Array,
+    circles: Csr,
+    roots: Array,
+    restart: float,
+    iterations: int,
+    out: Csr,
 ) -> None:
     size = len(inverse_strengths)
     authority, received, hub = np.zeros(size), np.zeros(size), np.zeros(size)

@@ -96,7 +96,11 @@ class MergedBench(Bench):
 
     def brief(self, settings: list[Scorer], auc: bool = False) -> Iterator[tuple[Scorer, Listing, Roc | None]]:
         for setting in settings:
-            yield setting, self._merged([*self.job.group("sweep").values()], self.name("brief", setting)), None
+            yield (
+                setting,
+                self._merged([*self.job.group("sweep").values()], self.name("brief", setting)),
+                None,
+            )
 
     def full(self, want: Want) -> Listing:
         if not (folders := [*self.job.group("range").values()]):

@@ -21,7 +21,10 @@ _BATCH = 1_000_000
 def save_graph(folder: Path, graph: Graph) -> None:
     write_arrays(folder / "links.parquet", vars(graph.links))
     write_arrays(folder / "nodes.parquet", {"nodes": graph.nodes, "hashes": graph.hashes})
-    write_json(folder / "graph.json", {name: getattr(graph, name) for name in ("directed", "items", "exclude_followers")})
+    write_json(
+        folder / "graph.json",
+        {name: getattr(graph, name) for name in ("directed", "items", "exclude_followers")},
+    )
 
 
 def load_graph(folder: Path) -> Graph:
@@ -38,8 +41,15 @@ def save_holdout(split: Path, fold: int, stage: str, holdout: Holdout) -> None:
 
 
 def load_holdout(split: Path, fold: int, stage: str, protocol: Protocol) -> Holdout:
-    graph, relevant = load_graph(split / f"{fold}-{stage}"), read_arrays(split / f"{fold}-{stage}" / "relevant.parquet")
-    return Holdout(graph, matrix_of(relevant["source"], relevant["target"], relevant["kind"], graph.size), protocol.overall)
+    graph, relevant = (
+        load_graph(split / f"{fold}-{stage}"),
+        read_arrays(split / f"{fold}-{stage}" / "relevant.parquet"),
+    )
+    return Holdout(
+        graph,
+        matrix_of(relevant["source"], relevant["target"], relevant["kind"], graph.size),
+        protocol.overall,
+    )
 
 
 def list_length(split: Path, protocol: Protocol) -> int:

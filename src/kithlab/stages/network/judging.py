@@ -1,10 +1,7 @@
 """Measuring lists, and writing down the chosen ones."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from kithlab.arrays import BoolArray, FloatArray
 from kithlab.config.protocol import Protocol
@@ -30,23 +27,16 @@ def measure(listing: Listing, holdout: Holdout, protocol: Protocol) -> dict[str,
 
 class NetworkSheet(Scoresheet):
     def __init__(self, job: Job) -> None:
-        super().__init__(job.protocol)
-        self.job, self.ids = job, Ids.load(job.inputs["ingest"])
-        self.writer: Any = None
+        super().__init__(job)
+        self.ids = Ids.load(job.inputs["ingest"])
 
     def judge(self, fold: int, listing: Listing, holdout: Holdout, roc: Roc | None = None) -> None:
         """The chosen setting's test list: publish it, and note how it fares by user."""
         for _, table in in_own_ids(listing, holdout.graph, self.ids, holdout.overall):
-            table = table.append_column("fold", pa.array(np.full(len(table), fold, np.int32)))
-            self.writer = self.writer or pq.ParquetWriter(self.job.outputs["predictions"], table.schema)
-            self.writer.write_table(table)
+            self.publish(fold, table)
         (self._judge_pairs if holdout.overall else self._judge_users)(fold, listing, holdout, roc)
         if roc:
             self._curve(fold, "roc", *roc.curve())
-
-    def close(self) -> None:
-        self.writer.close()
-        self.save(self.job.work)
 
     def _curve(self, fold: int, name: str, x: FloatArray, y: FloatArray) -> None:
         self.add("curves", fold, {"curve": pa.array([name] * len(x), pa.string()), "x": x, "y": y})

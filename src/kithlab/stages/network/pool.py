@@ -1,23 +1,20 @@
 """pool: every ranker's score for every pair that any of them lists."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from kithlab.arrays import FloatArray
-from kithlab.config.algorithm import load_class
 from kithlab.data.tables import read_arrays, write_arrays
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.graph import Graph, pair_keys
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.ranking import rank
-from kithlab.network.scorers.base import Scorer
 from kithlab.network.scores import Scores
 from kithlab.stages.job import Job
 from kithlab.stages.network.files import list_length, load_graph, load_listing
-from kithlab.stages.scoresheet import chosen_params
+from kithlab.stages.scoresheet import chosen_setting
 from kithlab.store import short_hash
 
 
@@ -34,7 +31,9 @@ def pool_scores(scores: Scores, pool: Pool, threads: int) -> FloatArray:
 
 
 def cached_pool(job: Job, labels: Iterable[str], graph: Graph, fold: int, stage: str) -> Pool:
-    return pool_of(job, (load_listing(job.inputs[f"scores/{label}"], f"lists-{fold}-{stage}") for label in labels), graph)
+    return pool_of(
+        job, (load_listing(job.inputs[f"scores/{label}"], f"lists-{fold}-{stage}") for label in labels), graph
+    )
 
 
 def scored_pool(job: Job, labels: list[str], graph: Graph, fold: int, stage: str, scored: bool) -> Pool:
@@ -54,13 +53,11 @@ def _score_file(folder: Path, label: str) -> Path:
 
 def pool(job: Job) -> None:
     classes: dict[str, str] = job.settings["classes"]
-    for place, fold in enumerate(job.protocol.folds):
+    for fold in job.protocol.folds:
         for stage in job.protocol.stages:
             graph, folder = load_graph(job.inputs["split"] / f"{fold}-{stage}"), job.work / f"{fold}-{stage}"
             pairs = cached_pool(job, classes, graph, fold, stage)
             write_arrays(folder / "pairs.parquet", {"pair": pair_keys(pairs.source, pairs.target)})
-            for label, path in classes.items():
-                params = chosen_params(job.inputs[f"scores/{label}"])[place]
-                setting: Scorer = load_class(path).model_validate(json.loads(params))
-                scores = pool_scores(setting.fit(graph, job.threads), pairs, job.threads)
+            for label in classes:
+                scores = pool_scores(chosen_setting(job, label, fold).fit(graph, job.threads), pairs, job.threads)
                 write_arrays(_score_file(folder, label), {"score": scores})

@@ -1,6 +1,5 @@
 """recommend: refit the winner on all the data and write what it recommends."""
 
-import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -11,10 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kithlab.arrays import BoolArray, IntArray
-from kithlab.config.algorithm import load_class
 from kithlab.data.dataset import Ids
 from kithlab.data.spreadsheet import csv_writer, inert
-from kithlab.data.tables import read_json
 from kithlab.network.advice import NAMED_CONTACTS, filled, shared_contacts
 from kithlab.network.fusion.base import Fusion
 from kithlab.network.graph import Graph
@@ -24,7 +21,7 @@ from kithlab.stages.job import Job
 from kithlab.stages.network.files import EVERYTHING, in_own_ids, list_length, load_graph
 from kithlab.stages.network.fuse import labelled_pool
 from kithlab.stages.network.pool import pool_of, pool_scores
-from kithlab.stages.scoresheet import final_params
+from kithlab.stages.scoresheet import chosen_setting, winner
 
 _FILLER = "popular; the model has no more to offer"
 _KEPT_MODELS_UP_TO = 2_000_000
@@ -32,20 +29,12 @@ _KEPT_MODELS_UP_TO = 2_000_000
 
 def recommend(job: Job) -> None:
     graph = load_graph(job.inputs["split"] / EVERYTHING)
-    write_recommendations(job, refitted(job, winner(job), graph), graph, ("source", "target"))
-
-
-def winner(job: Job) -> str:
-    return str(read_json(job.inputs["evaluation"] / "verdict.json")["winner"])
-
-
-def _final_setting(job: Job, label: str) -> Any:
-    params = final_params(job.inputs[f"scores/{label}"])
-    return load_class(job.settings["classes"][label]).model_validate(json.loads(params))
+    top = list_length(job.inputs["split"], job.protocol)
+    write_recommendations(job, refitted(job, winner(job), graph), graph, top, ("source", "target"))
 
 
 def refitted(job: Job, label: str, graph: Graph) -> Listing:
-    protocol, threads, setting = job.protocol, job.threads, _final_setting(job, label)
+    protocol, threads, setting = job.protocol, job.threads, chosen_setting(job, label)
     candidates, top = Candidates.of(graph, protocol.overall), list_length(job.inputs["split"], protocol)
     if not isinstance(setting, Fusion):
         return rank(setting.fit(graph, threads), candidates, Request(top), threads)
@@ -58,7 +47,7 @@ def refitted(job: Job, label: str, graph: Graph) -> Listing:
 
     def model(member: str) -> Any:
         """On a large graph, fitting twice costs less than holding every model."""
-        fitted = models.pop(member, None) or _final_setting(job, member).fit(graph, threads)
+        fitted = models.pop(member, None) or chosen_setting(job, member).fit(graph, threads)
         if len(graph.links) <= _KEPT_MODELS_UP_TO:
             models[member] = fitted
         return fitted
@@ -70,13 +59,13 @@ def refitted(job: Job, label: str, graph: Graph) -> Listing:
     return pool.listing(fused(pool), threads)
 
 
-def write_recommendations(job: Job, listing: Listing, graph: Graph, names: Sequence[str]) -> None:
-    protocol, ids = job.protocol, Ids.load(job.inputs["ingest"])
-    top, text = list_length(job.inputs["split"], protocol), ids.text.take(graph.nodes)
-    listing, filler = filled(listing, graph, protocol.overall, top, job.threads)
+def write_recommendations(job: Job, listing: Listing, graph: Graph, top: int, names: Sequence[str]) -> None:
+    overall, ids = job.protocol.overall, Ids.load(job.inputs["ingest"])
+    text = ids.text.take(graph.nodes)
+    listing, filler = filled(listing, graph, overall, top, job.threads)
     with ExitStack() as stack:
         writers: list[Any] = []
-        for batch, table in in_own_ids(listing, graph, ids, protocol.overall):
+        for batch, table in in_own_ids(listing, graph, ids, overall):
             reasons = _reasons(graph, text, listing.source[batch], listing.target[batch], filler[batch], job.threads)
             table = table.append_column("reason", reasons).rename_columns([*names, "rank", "score", "reason"])
             writers = writers or [
@@ -87,7 +76,9 @@ def write_recommendations(job: Job, listing: Listing, graph: Graph, names: Seque
             writers[1].write_table(inert(table))
 
 
-def _reasons(graph: Graph, text: pa.Array, source: IntArray, target: IntArray, filler: BoolArray, threads: int) -> pa.Array:
+def _reasons(
+    graph: Graph, text: pa.Array, source: IntArray, target: IntArray, filler: BoolArray, threads: int
+) -> pa.Array:
     def words(*choices: str) -> pa.Array:
         return pa.array(choices, pa.large_string())
 

@@ -45,7 +45,7 @@ def sweep_range(job: Job) -> None:
 
 
 def score_range(job: Job) -> None:
-    for bench, want in _wants(job, Scoresheet(job.protocol)):
+    for bench, want in _wants(job, Scoresheet(job)):
         name = bench.name("full", want.setting)
         save_listing(job.work, name, bench.full(want))
         write_json(job.work / f"{name}.json", bench.seconds)
@@ -66,7 +66,10 @@ class _Trial:
         for setting, listing, roc in bench.brief(settings, self.all_aucs) if settings else ():
             if bench.stage == "test" and bench.protocol.auc:
                 self.thresholds[setting] = np.unique(listing.answers)
-            yield setting, measure(listing, bench.holdout, bench.protocol) | ({"auc": roc.auc()} if roc else {})
+            yield (
+                setting,
+                measure(listing, bench.holdout, bench.protocol) | ({"auc": roc.auc()} if roc else {}),
+            )
 
 
 def _wants(job: Job, sheet: Scoresheet) -> Iterator[tuple[Bench, Want]]:

@@ -1,0 +1,98 @@
+"""The text that `kithlab algorithms` and `kithlab init` print."""
+
+import inspect
+import json
+import textwrap
+from dataclasses import replace
+from typing import Any, Literal, get_args, get_origin
+
+import yaml
+
+from kithlab.config.algorithm import Algorithm, Facts, Task, load_class
+from kithlab.config.checking import checked
+from kithlab.config.model import Config
+from kithlab.config.registry import NETWORK, RATINGS
+from kithlab.errors import KithlabError, unknown
+
+
+def _summary(algorithm: type[Algorithm]) -> str:
+    return " ".join(inspect.cleandoc(algorithm.__doc__ or "").partition("\n\n")[0].split())
+
+
+def _uses(algorithm: type[Algorithm], tasks: tuple[Task, ...]) -> list[str]:
+    samples = {task: Facts(task, 1000, 1000, 10_000, 1e5, 1e5) for task in tasks}
+    if "contacts" in samples:
+        samples["users and items"] = replace(samples["contacts"], bipartite=True)  # type: ignore[index]
+    return [use for use, facts in samples.items() if not algorithm().obstacle(facts)]
+
+
+def algorithm_list(only: str | None, task: str | None) -> str:
+    if task not in (None, *get_args(Task)):
+        raise KithlabError(unknown("task", task, get_args(Task)))
+    if only not in (None, *NETWORK, *RATINGS):
+        raise KithlabError(unknown("algorithm", only, NETWORK | RATINGS))
+    families: dict[tuple[Task, ...], dict[str, str]] = {("contacts", "links"): NETWORK, ("ratings",): RATINGS}
+    blocks = []
+    for tasks, registry in families.items():
+        for name, path in registry.items():
+            algorithm = load_class(path)
+            if only in (None, name) and task in (None, *(uses := _uses(algorithm, tasks))):
+                lines = textwrap.wrap(_summary(algorithm), 100)
+                for parameter, field in algorithm.model_fields.items():
+                    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+                    listed = f"  ({' | '.join(map(str, choices))})" if choices else ""
+                    lines += textwrap.wrap(
+                        f"{parameter}: {json.dumps(field.default)}{listed}", 100, subsequent_indent="  "
+                    )
+                blocks.append("\n    ".join([f"{name}  [{', '.join(uses)}]", *lines]))
+    return "\n\n".join(blocks)
+
+
+def _flow(value: Any) -> str:
+    """On one line."""
+    return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6).strip()[
+        1:-1
+    ]
+
+
+def commented_config(stated: dict[str, Any]) -> str:
+    from kithlab.planning.describe import describe
+    from kithlab.planning.sources import ingest_settings
+    from kithlab.planning.study import resolve
+    from kithlab.stages.survey import survey
+
+    config = checked(Config, stated)
+    ((name, study),) = config.studies.items()
+    found = survey(ingest_settings(study, config.seed, None))
+    resolved = resolve(name, study, Facts(**found["facts"]))
+    full, split = resolved.config, resolved.split
+    used = {"kfold": ("method", "folds", "validation")}.get(str(split.method), ("method", "validation", "test"))
+    data = stated["studies"][name]["data"] | ({} if resolved.facts.bipartite else {"directed": resolved.facts.directed})
+
+    lines = [f"# {line}" for line in describe(resolved, found["about"]).splitlines()]
+    lines += [
+        f"results: {config.results}  # the output folder",
+        f"seed: {config.seed}",
+        "studies:",
+        f"  {_flow(name)}:",
+    ]
+    lines += [f"    task: {study.task}  # contacts | links | ratings", "    data:"]
+    lines += [f"      {key}: {_flow(value)}" for key, value in data.items()]
+    lines += ["    # temporal | random | kfold | given. Settings are chosen on validation and reported on test."]
+    lines += [f"    split: {_flow({key: getattr(split, key) for key in used})}"]
+    lines += [f"    cutoffs: {_flow(study.cutoffs)}  # the k of precision@k and the like"] * (study.task != "links")
+    lines += [f"    top: {full['top']}  # the length of each stored list"] if full["top"] else []
+    lines += [f"    select: {_flow(full['select'])}  # the first one orders the leaderboard"]
+    lines += ["    # A list is a sweep; {} is the default sweep. `kithlab algorithms` shows the parameters."]
+    for section, entries in (
+        ("algorithms", resolved.entries),
+        ("recommenders", resolved.lists and resolved.lists.entries),
+    ):
+        lines += [f"    {section}:"] if entries else []
+        for label, entry in (entries or {}).items():
+            # Leaving out a combiner's members lets it follow the edits to this list.
+            omitted = {"use"} if entry.use == label else set()
+            omitted |= {entry.sweep.algorithm.members_field} if entry.combines else set()
+            params = {key: value for key, value in full[section][label].items() if key not in omitted}
+            lines.append(f"      {label}: {_flow(params)}")
+    return "\n".join(lines)
