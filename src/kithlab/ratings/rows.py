@@ -1,0 +1,80 @@
+"""Sparse rows in the one layout that the kernels are compiled for."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from kithlab.arrays import FloatArray, IntArray
+from kithlab.compiled import kernel
+
+
+class Rows(NamedTuple):
+    """Row r is `columns[starts[r]:starts[r + 1]]` with its `values`. A stored 0 is a value like any other."""
+
+    starts: IntArray
+    columns: IntArray
+    """Unsigned, which spares the kernels a test for negative indices."""
+    values: FloatArray
+
+    @classmethod
+    def grouped(cls, owners: IntArray, columns: IntArray, values: FloatArray, size: int) -> "Rows":
+        """`size` rows, each keeping its entries in the order given."""
+        rows = cls(np.zeros(size + 1, np.int64), np.empty(len(owners), np.uint32), np.empty(len(owners)))
+        np.cumsum(np.bincount(owners, minlength=size), out=rows.starts[1:])
+        _deal(
+            np.require(owners, np.uint32, "CW"),
+            np.require(columns, np.uint32, "CW"),
+            np.require(values, np.float64, "CW"),
+            rows._replace(starts=rows.starts.copy()),
+        )
+        return rows
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def counts(self) -> IntArray:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> IntArray:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.size, dtype=np.uint32), self.counts)
+
+    def transposed(self, size: int) -> "Rows":
+        """The columns as `size` rows, each one sorted."""
+        return self.grouped(self.columns, self.owners, self.values, size)
+
+    def sums(self, terms: FloatArray) -> FloatArray:
+        """Each row's sum of `terms`, which has one number per entry."""
+        filled = self.counts > 0
+        sums = np.zeros(self.size)
+        sums[filled] = np.add.reduceat(terms, self.starts[:-1][filled])
+        return sums
+
+    def means(self, terms: FloatArray) -> FloatArray:
+        """Each row's mean of `terms`; 0 for an empty row."""
+        return self.sums(terms) / np.maximum(self.counts, 1)
+
+
+def spans(costs: FloatArray | IntArray, threads: int) -> list[tuple[int, int]]:
+    """Ranges of about equal cost that cover `costs`: several a thread, so that none waits long."""
+    running = np.cumsum(costs)
+    if not len(running):
+        return []
+    pieces = 1 if threads == 1 else 8 * threads
+    inner = np.searchsorted(running, running[-1] * np.arange(1, pieces) / pieces)
+    cuts = np.unique([0, *inner, len(costs)]).tolist()
+    return list(pairwise(cuts))
+
+
+@kernel(allocates=False)
+def _deal(owners: IntArray, columns: IntArray, values: FloatArray, rows: Rows) -> None:
+    """A counting sort; it uses up `rows.starts`."""
+    for entry in range(len(owners)):
+        place = rows.starts[owners[entry]]
+        rows.starts[owners[entry]] = place + 1
+        rows.columns[place] = columns[entry]
+        rows.values[place] = values[entry]

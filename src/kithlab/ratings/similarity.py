@@ -1,0 +1,206 @@
+"""Similarities between items, or between users, a few rows at a time.
+
+Below, a row is an item and its raters are users; for users, swap the words. On `ratings`, every measure
+is a sum over the co-raters plus a total for each row, so no dense column is ever made.
+"""
+
+from functools import partial
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from kithlab.arrays import FloatArray, HashArray, IntArray
+from kithlab.compiled import kernel
+from kithlab.hashing import salted
+from kithlab.ratings.channels import channel_vectors
+from kithlab.ratings.matrix import OTHER, Ratings, Side
+from kithlab.ratings.measures import EUCLIDEAN, MEASURES, from_sums, size_term, term
+from kithlab.ratings.neighbors import Block, mix
+from kithlab.ratings.rows import Rows
+
+Input = Literal["channels", "ratings", "corated"]
+
+# With at most this many distinct values, the terms are looked up.
+_TABLE_SIDE = 64
+
+
+class Similarity(Protocol):
+    def __call__(self, block: Block) -> None:
+        """Write the wanted similarities into the block."""
+
+
+class _Totals(NamedTuple):
+    """Sums over each whole vector."""
+
+    alone: FloatArray
+    """Of the terms against 0."""
+    values: FloatArray
+    sizes: FloatArray
+    positions: float
+
+
+class _Table(NamedTuple):
+    """The shared terms by pair of distinct values, or nothing."""
+
+    terms: FloatArray
+    row_codes: IntArray
+    rater_codes: IntArray
+
+
+def control(train: Ratings, side: Side, *, random: bool) -> Similarity:
+    return partial(_fill_control, salted(train.hashes[side], "similarity"), random)
+
+
+def on_channels(train: Ratings, side: Side, name: str) -> Similarity:
+    measure = MEASURES[name]
+    vectors = np.array(channel_vectors(train, side), np.float64, order="C")
+    if name == "bhattacharyya":
+        vectors = np.sqrt(vectors)
+    size, width = vectors.shape
+    dense = Rows(np.arange(size + 1) * width, np.empty(0, np.uint32), vectors.ravel())
+    return partial(_fill_channels, measure, vectors, _totals(measure, dense, width))
+
+
+def on_ratings(rows: Rows, raters: Rows, name: str) -> Similarity:
+    measure = MEASURES[name]
+    totals = _totals(measure, rows, np.count_nonzero(raters.counts))
+    return partial(_fill_ratings, measure, rows, raters, totals, _table(measure, rows, raters))
+
+
+def on_corated(rows: Rows, raters: Rows, name: str) -> Similarity:
+    return partial(_fill_corated, MEASURES[name], rows, raters)
+
+
+def discounted(inner: Similarity, train: Ratings, side: Side, *, jaccard: bool, shrinkage: float) -> Similarity:
+    """`inner` times the Jaccard index of the raters, if asked, and (n − 1) / (n − 1 + shrinkage) for n co-raters."""
+
+    def fill(block: Block) -> None:
+        inner(block)
+        _discount(train.rows[side], train.rows[OTHER[side]], jaccard, shrinkage, block)
+
+    return fill
+
+
+def _totals(measure: int, rows: Rows, positions: int) -> _Totals:
+    totals = _Totals(np.zeros(rows.size), np.zeros(rows.size), np.zeros(rows.size), float(positions))
+    _add_totals(measure, rows, totals)
+    return totals
+
+
+def _table(measure: int, rows: Rows, raters: Rows) -> _Table:
+    if measure <= EUCLIDEAN or len(distinct := np.unique(rows.values)) > _TABLE_SIDE:
+        return _Table(np.empty((0, 0)), np.empty(0, np.uint8), np.empty(0, np.uint8))
+    terms = np.array([[_shared_term(measure, a, b) for b in distinct] for a in distinct])
+    return _Table(terms, *(np.searchsorted(distinct, each.values).astype(np.uint8) for each in (rows, raters)))
+
+
+@kernel(allocates=False)
+def _add_totals(measure: int, rows: Rows, totals: _Totals) -> None:
+    for row in range(len(totals.values)):
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            totals.alone[row] += term(measure, rows.values[entry], 0.0)
+            totals.values[row] += rows.values[entry]
+            totals.sizes[row] += size_term(measure, rows.values[entry])
+
+
+@kernel(allocates=False, forceinline=True)
+def _shared_term(measure: int, a: float, b: float) -> float:
+    """What a co-rater adds, given that the totals have counted each rating against 0."""
+    return term(measure, a, b) - term(measure, a, 0.0) - term(measure, b, 0.0)
+
+
+@kernel(allocates=False, forceinline=True)
+def _from_totals(measure: int, total: float, totals: _Totals, a: int, b: int) -> float:
+    values, sizes = totals.values, totals.sizes
+    return from_sums(measure, total, totals.positions, values[a], values[b], sizes[a], sizes[b])
+
+
+@kernel(allocates=False)
+def _fill_control(hashes: HashArray, random: bool, block: Block) -> None:
+    for slot in range(len(block.rows)):
+        own = hashes[block.rows[slot]]
+        for other in block.wanted[slot, : block.counts[slot]]:
+            drawn = mix(min(own, hashes[other]), max(own, hashes[other])) * 2.0**-64
+            block.similarities[slot, other] = drawn if random else 1.0
+
+
+@kernel(allocates=False)
+def _fill_channels(measure: int, vectors: FloatArray, totals: _Totals, block: Block) -> None:
+    for slot in range(len(block.rows)):
+        row = block.rows[slot]
+        for other in block.wanted[slot, : block.counts[slot]]:
+            total = 0.0
+            for channel in range(vectors.shape[1]):
+                total += term(measure, vectors[row, channel], vectors[other, channel])
+            block.similarities[slot, other] = _from_totals(measure, total, totals, row, other)
+
+
+@kernel(allocates=False)
+def _fill_ratings(measure: int, rows: Rows, raters: Rows, totals: _Totals, table: _Table, block: Block) -> None:
+    for slot in range(len(block.rows)):
+        row, sums = block.rows[slot], block.similarities[slot]
+        wanted = block.wanted[slot, : block.counts[slot]]
+        # The sums of the others start from leftovers, but nothing reads them.
+        for other in wanted:
+            sums[other] = 0.0
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            start, stop = raters.starts[rows.columns[entry]], raters.starts[rows.columns[entry] + 1]
+            a, others, values = rows.values[entry], raters.columns[start:stop], raters.values[start:stop]
+            if measure <= EUCLIDEAN:
+                for place in range(len(others)):
+                    sums[others[place]] += a * values[place]
+            elif len(table.terms):
+                terms, codes = table.terms[table.row_codes[entry]], table.rater_codes[start:stop]
+                for place in range(len(others)):
+                    sums[others[place]] += terms[codes[place]]
+            else:
+                for place in range(len(others)):
+                    sums[others[place]] += _shared_term(measure, a, values[place])
+        for other in wanted:
+            total = sums[other] + (totals.alone[row] + totals.alone[other])
+            sums[other] = _from_totals(measure, total, totals, row, other)
+
+
+@kernel(allocates=False)
+def _fill_corated(measure: int, rows: Rows, raters: Rows, block: Block) -> None:
+    sums = block.sums
+    for slot in range(len(block.rows)):
+        row, wanted = block.rows[slot], block.wanted[slot, : block.counts[slot]]
+        for other in wanted:
+            for column in range(6):
+                sums[other, column] = 0.0
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            start, stop = raters.starts[rows.columns[entry]], raters.starts[rows.columns[entry] + 1]
+            a, others, values = rows.values[entry], raters.columns[start:stop], raters.values[start:stop]
+            for place in range(len(others)):
+                pair, b = sums[others[place]], values[place]
+                pair[0] += term(measure, a, b)
+                pair[1] += 1.0
+                pair[2] += a
+                pair[3] += b
+                pair[4] += size_term(measure, a)
+                pair[5] += size_term(measure, b)
+        for other in wanted:
+            pair = sums[other]
+            similarity = from_sums(measure, pair[0], pair[1], pair[2], pair[3], pair[4], pair[5])
+            block.similarities[slot, other] = similarity if pair[1] else 0.0
+
+
+@kernel(allocates=False)
+def _discount(rows: Rows, raters: Rows, jaccard: bool, shrinkage: float, block: Block) -> None:
+    shared = block.tallies
+    for slot in range(len(block.rows)):
+        row, wanted = block.rows[slot], block.wanted[slot, : block.counts[slot]]
+        own = rows.columns[rows.starts[row] : rows.starts[row + 1]]
+        for other in wanted:
+            shared[other] = 0
+        for rater in own:
+            for other in raters.columns[raters.starts[rater] : raters.starts[rater + 1]]:
+                shared[other] += 1
+        for other in wanted:
+            both, factor = shared[other], 1.0
+            if jaccard:
+                factor = both / max(len(own) + rows.starts[other + 1] - rows.starts[other] - both, 1)
+            if shrinkage:
+                factor *= max(both - 1, 0) / (max(both - 1, 0) + shrinkage)
+            block.similarities[slot, other] *= factor
