@@ -1,0 +1,41 @@
+"""The algorithms that a ratings study runs when its config names none."""
+
+from typing import Any
+
+from kithlab.config.algorithm import Facts
+
+# Beside NTJ, the measures of the multi-channel paper's table.
+PAPER_MEASURES = (
+    "cosine",
+    "pearson",
+    "bhattacharyya",
+    "euclidean",
+    "manhattan",
+    "sorensen",
+    "canberra",
+    "lorentzian",
+    "divergence",
+)
+
+
+def default_set(facts: Facts) -> dict[str, dict[str, Any]]:
+    """Labels and their settings, as a config would state them."""
+    ks = [20, 40] if facts.large else [10, 20, 40, 80]
+    measures = ["cosine", "pearson"] if facts.large else ["ntj", *PAPER_MEASURES]
+    by_item = {"use": "item_knn", "k": [20] if facts.large else [10, 20, 40]}
+    by_user = {"use": "user_knn", "k": ks}
+    return {
+        "global_mean": {},
+        "user_mean": {},
+        "item_mean": {},
+        "bias": {},
+        "ntrfc": by_item | {"similarity": "ntj", "input": "channels"},
+        "item_channels": by_item | {"similarity": measures, "input": "channels"},
+        "item_ratings": by_item | {"similarity": measures, "input": "ratings"},
+        "barcode": by_user | {"similarity": "barcode"},
+        "user_ratings": by_user | {"similarity": ["cosine", "pearson"], "input": ["ratings", "corated"]},
+        "user_controls": by_user | {"similarity": ["random", "constant"]},
+        "item_knn": {},
+        "biased_mf": {},
+        "stacked": {},
+    }
