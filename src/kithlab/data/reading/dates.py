@@ -67,6 +67,8 @@ def read_dates(column: Column, cells: pa.Array, day_first: bool | None) -> tuple
     timed = np.diff(starts) == 2
     heads, head_of = distinct(halves.values.take(starts[:-1]))
     tails, tail_of = distinct(halves.values.take(pa.array(starts[1:] - 1, mask=~timed)))
+    del halves, starts
+    pa.default_memory_pool().release_unused()
     has_hour = np.zeros(len(heads), bool)
     has_hour[head_of[timed]] = True
     texts, hours = zip(*map(_day_and_hour, heads.to_pylist(), has_hour), strict=True)

@@ -51,7 +51,9 @@ def read_delimited(file: str, text: bytes, source: Source) -> Table:
         for line in above
         if _commented_names(line, separator) != heading.names
     )
-    return tidy(table, heading, _comment_cells(body, separator))
+    comments = _comment_cells(body, separator)
+    del body
+    return tidy(table, heading, comments)
 
 
 def _top(text: bytes) -> tuple[list[str], list[str]]:
@@ -144,10 +146,10 @@ class _Parser:
 
     def _quotes_pair_up(self) -> bool:
         """Arrow lets an unclosed quote swallow the rows after it without a word, so look first."""
-        sound = rb'(?:[^"]++|(?<=[^%b\n])"|"(?:[^"]++|"")*+" *+(?=[%b\n]))*+' % (self._escaped, self._escaped)
+        sound = rb'(?:[^"]++|(?<=[^%b\n])"|"(?:[^"]++|"")*+" *(?=[%b\n]))*+' % (self._escaped, self._escaped)
         found = re.match(sound, self._body)
         end = found.end() if found else 0
-        if end < len(self._body) and self.mark in ",;":
+        if end < len(self._body) and self.mark in ",; ":
             line = self.first_line + self._body.count(b"\n", 0, end)
             raise KithlabError(
                 f"{self.file}, line {line}: a cell opens with a quote that does not close at its end. "
@@ -176,9 +178,7 @@ class _Parser:
         except pa.ArrowInvalid:
             if self._ragged:
                 return pa.table({})
-            raise KithlabError(
-                f"{self.file}: a row is longer than {_BLOCK >> 20} MB; is it a table?"
-            ) from None
+            raise KithlabError(f"{self.file}: a row is longer than {_BLOCK >> 20} MB; is it a table?") from None
 
     def _on_ragged_row(self, row: csv.InvalidRow) -> str:
         text = row.text.strip(PADDING)

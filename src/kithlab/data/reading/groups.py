@@ -64,14 +64,13 @@ def from_lists(column: Column, separator: str | None) -> Memberships:
     elif is_list(column.cells):
         lists = column.cells
     elif is_text(column.cells):
-        lists = pa.array(
-            [_literal_list(column, row) for row in range(len(column.cells))], pa.list_(pa.string())
-        )
+        lists = pa.array([_literal_list(column, row) for row in range(len(column.cells))], pa.list_(pa.string()))
     else:
         column.fail(0, "is not a list of names")
     names, rows = plain(pc.list_flatten(lists)), np.asarray(pc.list_parent_indices(lists))
     empty = flags(pc.equal(pc.utf8_trim(names, PADDING), "") if is_text(names) else names.is_null())
-    column.changed["empty names in a list of members left out"] += int(empty.sum())
+    among_others = np.bincount(rows)[rows] > 1
+    column.changed["empty names in a list of members left out"] += int((empty & among_others).sum())
     names, rows = names.filter(pa.array(~empty)), rows[~empty]
     if not len(names):
         column.fail(0, "is empty, as are all the others")

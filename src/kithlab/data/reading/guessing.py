@@ -52,7 +52,9 @@ def kind_of(sample: pa.Array) -> Kind:
     if np.mean([looks_like_date(cell) for cell in cells[:50].to_pylist()]) >= 0.5:
         return Kind.DATES
     counts = np.asarray(pc.count_substring_regex(cells, "[|;]"))
+    # One id with a semicolon in it, or ids that all have one bar, are not lists.
     varied = (counts > 0).mean() >= 0.3 and len(set(counts)) > 1
+    varied = varied and len(cells.filter(pa.array(counts > 0)).unique()) > 1
     return Kind.LISTS if varied or matches(cells, LISTED).all() else Kind.TEXT
 
 
@@ -91,6 +93,4 @@ def numbers_the_rows(sample: pa.Array, rows: int) -> bool:
     numbers = rough_numbers(sample)
     if rows < 20 or len(numbers) < len(sample):
         return False
-    return bool(
-        (np.diff(numbers) > 0).all() and numbers[0] in (0, 1) and numbers[-1] - numbers[0] == rows - 1
-    )
+    return bool((np.diff(numbers) > 0).all() and numbers[0] in (0, 1) and numbers[-1] - numbers[0] == rows - 1)

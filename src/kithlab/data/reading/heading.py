@@ -151,7 +151,9 @@ class _Body:
     def is_headed_by(self, row: Row) -> bool:
         if not self.is_full(row) or not self.typed:
             return False
-        return all(row[i] and not _is_value(row[i]) for i in self.typed if i or row[0])
+        # A column of row numbers may have no name.
+        named = [row[i] for i in self.typed if i or row[0] not in ("", "#")]
+        return all(re.match(r"[#%_]*[^\W\d]", cell) and not _is_value(cell) for cell in named)
 
     def is_title(self, rows: list[Row], index: int) -> bool:
         """Whether a row above headerless data is prose. If not, it is bad data, to be reported."""

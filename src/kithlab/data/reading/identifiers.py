@@ -16,9 +16,7 @@ def read_ids(column: Column) -> pa.Array:
     ids = _counted(column, column.cells, cells, "ids with padding removed")
     if not pc.all(pc.string_is_ascii(ids)).as_py():
         spellings, codes = distinct(ids)
-        composed = [
-            unicodedata.normalize("NFC", text.replace("\u00a0", " ")) for text in spellings.to_pylist()
-        ]
+        composed = [unicodedata.normalize("NFC", text.replace("\u00a0", " ")) for text in spellings.to_pylist()]
         composed_ids = pa.array(composed, pa.large_string()).take(codes)
         ids = _counted(column, ids, composed_ids, "ids with accents or spaces put in their standard form")
     # A column that went through floating point has 12.0 throughout where another has 12.
@@ -37,9 +35,7 @@ def _as_text(column: Column, cells: pa.Array) -> pa.Array:
         values = np.asarray(cells)
         column.refuse(np.isnan(values), "is empty")
         exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
-        column.refuse(
-            abs(values) > exact_below, "has lost digits as a floating-point number; store ids as text"
-        )
+        column.refuse(abs(values) > exact_below, "has lost digits as a floating-point number; store ids as text")
         if (values == np.floor(values)).all():
             cells = pa.array(values.astype(np.int64))
     try:

@@ -59,8 +59,7 @@ def read_log(path: Path, source: Source, task: Task) -> Log:
         if source.bipartite:
             if "group" not in roles.index:
                 raise KithlabError(
-                    f"{table.file}: lists of members make links within one set of ids; "
-                    f"leave out {setting('bipartite')}"
+                    f"{table.file}: lists of members make links within one set of ids; leave out {setting('bipartite')}"
                 )
             grouped, first, rows = False, memberships.member, memberships.row
             second = read_ids(Column(table.column(roles.index["group"], "group").cells, "group", table.place))
@@ -122,9 +121,7 @@ def _one_row_each(group: Column, roles: Roles) -> bool:
     )
 
 
-def _values(
-    table: Table, roles: Roles, role: str, source: Source, found: dict[str, Any]
-) -> FloatArray | None:
+def _values(table: Table, roles: Roles, role: str, source: Source, found: dict[str, Any]) -> FloatArray | None:
     if role not in roles.index:
         return None
     column = table.column(roles.index[role], role)

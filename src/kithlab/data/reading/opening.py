@@ -49,11 +49,10 @@ def read_table(path: Path, source: Source) -> Table:
 
             return read_workbook(file, io.BytesIO(_content(path)), source)
         _refuse_other_formats(file, start)
-        text = _as_utf8(file, _content(path), source.encoding)
+        return read_delimited(file, _as_utf8(file, _content(path), source.encoding), source)
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or f"the file is damaged or cut short ({error})"
         raise KithlabError(f"{file}: {cause}") from None
-    return read_delimited(file, text, source)
 
 
 def _open(path: Path) -> IO[bytes]:

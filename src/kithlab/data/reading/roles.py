@@ -75,9 +75,7 @@ class Roles:
         )
 
     def _example(self) -> str:
-        return ",".join(
-            f"{role}={self.index[role] + 1 if role in self.index else '…'}" for role in self.shape
-        )
+        return ",".join(f"{role}={self.index[role] + 1 if role in self.index else '…'}" for role in self.shape)
 
     def _take_stated(self) -> None:
         stated = self.source.columns.model_dump(exclude_none=True)
@@ -198,9 +196,7 @@ class Roles:
         ]
         if self._wants("time") and len(timed) == 1:
             self._guess("time", timed[0])
-        free = [
-            i for i in free if i not in timed and (self._value == "rating" or rank(names[i], "rating") != 1)
-        ]
+        free = [i for i in free if i not in timed and (self._value == "rating" or rank(names[i], "rating") != 1)]
         if missing and (len(free) != len(missing) or Kind.LISTS in map(self.kind, free)):
             self._ask(f"the header does not name the {' and the '.join(missing)}", self._example())
         for role, index in zip(missing, free, strict=False):
@@ -234,7 +230,7 @@ class Roles:
             free = [index for index in free if self.kind(index) in (Kind.LISTS, Kind.TEXT)]
             if len(free) != 1:
                 self._ask("it is not clear which column lists the members", "members=…,time=…")
-        elif Kind.LISTS in kinds[:2] or (Kind.LISTS in kinds and Kind.YEARS in kinds):
+        elif self.task != "ratings" and Kind.LISTS in (kinds if Kind.YEARS in kinds else kinds[:2]):
             lists = free[kinds.index(Kind.LISTS)] + 1
             self._ask(f"column {lists} seems to list members", f"members={lists},time=…", self._example())
         elif len(free) < len(missing):
@@ -268,9 +264,7 @@ class Roles:
     def _place_weight(self, rest: list[int]) -> None:
         ids, column = self._example(), rest[0] + 1
         is_amount = self.kind(rest[0]) is Kind.AMOUNTS
-        rated = is_amount and (
-            self.table.dialect.separator == "::" or looks_like_ratings(self.table.sample(rest[0]))
-        )
+        rated = is_amount and (self.table.dialect.separator == "::" or looks_like_ratings(self.table.sample(rest[0])))
         if rated and self.source.bipartite is None and self.shape == PAIRS:
             raise KithlabError(
                 f"{self.table.file}: column {column} looks like ratings. Are the first two columns users and "

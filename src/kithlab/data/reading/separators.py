@@ -26,7 +26,7 @@ def spelled(separator: str) -> str:
 def split(line: str, separator: str) -> Row:
     """One line's cells, for a look at the top of a file."""
     if separator == SPACES:
-        return [cell.strip('"') for cell in re.findall(r'"[^"]*"|[^ \t]+', line)]
+        return [cell.strip('"') for cell in re.findall(r'"(?:[^"]|"")*"|[^ \t]+', line)]
     if separator == WIDE_GAPS:
         return re.split(" {2,}", line.strip(" "))
     if len(separator) == 1 and '"' in line:
@@ -41,26 +41,16 @@ def find_separator(file: str, lines: list[str], source: Source) -> str:
     if source.separator:
         return spelled(source.separator)
     tried = {mark: _Trial(lines, mark, source) for mark in (*_MARKS, WIDE_GAPS, SPACES)}
-    has_lists = source.member_separator or source.columns.members
-    if (has_lists or names_columns(lines[:1], source)) and all(
-        len(trial.rows[0]) == 1 or mark == source.member_separator or (has_lists and not mark.strip(" "))
-        for mark, trial in tried.items()
-    ):
-        if names_columns(lines[:1], source) and len(tried[SPACES].rows[0]) == 1:
-            return UNIT
-        if source.columns.members == 1 and not source.columns.time:
-            return UNIT
-    marks = [mark for mark in _MARKS if tried[mark].works]
+    unquoted = _without_quoted(lines)
+    marks = [mark for mark in _MARKS if tried[mark].works and (mark in unquoted or mark not in ",;")]
     marks = [mark for mark in marks if mark != source.member_separator or tried[mark].named]
+    if not any(trial.named for trial in tried.values()) and _is_one_list_a_line(lines[0], marks, source):
+        return UNIT
+    if ";" in marks and "," in marks and not re.search(r"(?<!\d),|,(?!\d)", unquoted):
+        marks.remove(",")  # decimal commas
     spaces, gaps = tried[SPACES], tried[WIDE_GAPS]
     if not marks:
-        return (
-            WIDE_GAPS
-            if gaps.works and gaps.beats(spaces)
-            else SPACES
-            if spaces.works
-            else _first_present(tried)
-        )
+        return WIDE_GAPS if gaps.works and gaps.beats(spaces) else SPACES if spaces.works else _first_present(tried)
 
     best = max(marks, key=lambda mark: (tried[mark].named, tried[mark].share, tried[mark].tight))
     if best == "\t" and spaces.share > tried[best].share and not any(" " in line for line in lines[1:]):
@@ -75,6 +65,19 @@ def find_separator(file: str, lines: list[str], source: Source) -> str:
             f"with {setting('separator')}, as tab, comma, semicolon or space"
         )
     return best
+
+
+def _is_one_list_a_line(first: str, marks: list[str], source: Source) -> bool:
+    if first.strip('" ').isalpha() and names_columns([first], source):
+        return True
+    stated = source.columns.model_dump(exclude_none=True)
+    if stated not in ({}, {"members": 1}):
+        return False
+    return not marks if source.member_separator else bool(stated) and set(marks) <= {"|", ";"}
+
+
+def _without_quoted(lines: list[str]) -> str:
+    return re.sub(r'"[^"\n]*"', '""', "\n".join(lines))
 
 
 def _first_present(tried: dict[str, "_Trial"]) -> str:
@@ -93,9 +96,7 @@ class _Trial:
 
     def __init__(self, lines: list[str], separator: str, source: Source) -> None:
         self.rows = [split(line, separator) for line in lines]
-        header = next(
-            (i for i, row in enumerate(self.rows[:40]) if row[1:] and names_columns(row, source)), -1
-        )
+        header = next((i for i, row in enumerate(self.rows[:40]) if row[1:] and names_columns(row, source)), -1)
         widths = Counter(map(len, self.rows[header + 1 :] or self.rows))
         self.width, count = max(widths.items(), key=lambda item: (item[1], item[0]))
         self.share = count / widths.total()
@@ -103,7 +104,7 @@ class _Trial:
         self.named = header >= 0 and not any(mark in cell for cell in self.rows[header] for mark in _MARKS)
         self.works = (self.width > 1 and self.share >= 0.5) or (self.named and separator in _MARKS)
         # In "Smith, J.;Doe, A." and in "a; b,c" the mark that a space follows is punctuation.
-        self.tight = separator not in ",;" or not any(f"{separator} " in line for line in lines)
+        self.tight = separator not in ",;" or f"{separator} " not in _without_quoted(lines)
 
     def beats(self, other: "_Trial") -> bool:
         if self.named and other.named and self.share == other.share == 1:

@@ -78,7 +78,7 @@ class Column:
             return self.cells
         cells = pc.utf8_trim(self.cells, PADDING)
         self.refuse(flags(pc.equal(cells, "")), "is empty")
-        return cells
+        return self.cells if cells.equals(self.cells) else cells
 
 
 @dataclass
@@ -105,7 +105,11 @@ class Table:
         return len(self.columns[0])
 
     def column(self, index: int, role: str) -> Column:
-        return Column(plain(self.columns[index]), role, self.place, self.changed)
+        cells = plain(self.columns[index])
+        # Keeping the joined copy in place of its pieces halves the memory.
+        self.columns[index] = pa.chunked_array([cells])
+        pa.default_memory_pool().release_unused()
+        return Column(cells, role, self.place, self.changed)
 
     def sample(self, index: int, size: int = 2000) -> pa.Array:
         """Cells from all along a column, in order, without padding."""

@@ -1,0 +1,27 @@
+import pytest
+
+from kithlab.config.source import Source
+from kithlab.data.reading.log import read_log
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads text or bytes as the file log.txt."""
+
+    def read(content, task="contacts", **settings):
+        path = tmp_path / "log.txt"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_log(path, Source(path=str(path), **settings), task)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def events():
+    """A log as tuples: the two ids, then the value and the time where it has them."""
+
+    def events(log):
+        numbers = [column.tolist() for column in (log.value, log.time) if column is not None]
+        return list(zip(log.first.to_pylist(), log.second.to_pylist(), *numbers, strict=True))
+
+    return events

@@ -1,0 +1,113 @@
+import dataclasses
+import hashlib
+import socket
+import subprocess
+import sys
+import tarfile
+import threading
+import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from kithlab.config.source import DataName, Source
+from kithlab.data.fetch import DATA_SETS, credit, locate
+from kithlab.errors import KithlabError
+
+RATINGS = "1\t2\t3\t881250949\n"
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("KITHLAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def archive(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "ml-100k.zip", "w") as zipped:
+        zipped.writestr("ml-100k/u.data", RATINGS)
+    return path
+
+
+@pytest.fixture
+def server(tmp_path):
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def sha256(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def serve_ml_100k(monkeypatch, address, archive):
+    moved = dataclasses.replace(DATA_SETS["ml-100k"], url=f"{address}/ml-100k.zip", sha256=sha256(archive))
+    monkeypatch.setitem(DATA_SETS, "ml-100k", moved)
+
+
+def test_a_named_set_is_downloaded_once(monkeypatch, server, archive):
+    serve_ml_100k(monkeypatch, server, archive)
+    path, source = locate(Source(name="ml-100k"))
+    assert (path.read_text(), source.columns.rating) == (RATINGS, 3)
+    archive.unlink()
+    assert locate(Source(name="ml-100k"))[0] == path
+
+
+def test_offline_it_says_where_to_put_the_file(monkeypatch, archive):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        serve_ml_100k(monkeypatch, f"http://127.0.0.1:{deaf.getsockname()[1]}", archive)
+        with pytest.raises(KithlabError, match=r"ml-100k\.zip \(no connection\)") as refusal:
+            locate(Source(name="ml-100k"))
+        place = Path(str(refusal.value).split("save it as ")[1])
+        place.write_text("something else")
+        with pytest.raises(KithlabError, match="sha256"):
+            locate(Source(name="ml-100k"))
+        archive.replace(place)
+        assert locate(Source(name="ml-100k"))[0].read_text() == RATINGS
+
+
+def test_bad_downloads(server, archive, tmp_path):
+    url = f"{server}/ml-100k.zip"
+    with pytest.raises(KithlabError, match="does not match"):
+        locate(Source(url=url, sha256="0" * 64))
+    assert not list((tmp_path / "cache").rglob("*.zip"))
+    with pytest.raises(KithlabError, match="HTTP 404"):
+        locate(Source(url=f"{server}/gone.zip", sha256="0" * 64))
+    with pytest.raises(KithlabError, match=r"did you mean 'ml-100k/u\.data'"):
+        locate(Source(url=url, sha256=sha256(archive), member="u.data"))
+
+
+def test_a_member_of_a_local_tar(tmp_path):
+    (file := tmp_path / "out").write_text(RATINGS)
+    with tarfile.open(path := tmp_path / "net.tar.bz2", "w:bz2") as tarred:
+        tarred.add(file, "./net/out")
+    assert locate(Source(path=str(path), member="net/out"))[0].read_text() == RATINGS
+
+
+@pytest.mark.parametrize(("name", "cause"), [("gone", "no such file"), ("empty", "is empty"), ("", "a folder")])
+def test_bad_paths(tmp_path, name, cause):
+    (tmp_path / "empty").touch()
+    with pytest.raises(KithlabError, match=cause):
+        locate(Source(path=str(tmp_path / name)))
+
+
+def test_the_users_settings_win():
+    _, source = locate(Source(name="dblp", directed=True, columns={"time": "none"}))
+    assert (source.directed, source.member_separator) == (True, "|")
+    assert source.columns.model_dump(exclude_none=True) == {"members": 2, "time": "none"}
+
+
+def test_every_name_has_a_credit():
+    assert set(DATA_SETS) == set(get_args(DataName))
+    assert "Harper and Konstan" in credit("ml-1m")
+
+
+def test_the_import_is_light():
+    check = "import sys, kithlab.data.fetch; assert not {'pandas', 'pyarrow', 'pooch'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
