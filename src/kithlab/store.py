@@ -38,13 +38,16 @@ class Store:
         self.root, self.state = root, root / ".kithlab"
 
     def lock(self) -> None:
-        """Held until this process ends, however it ends."""
+        """The system frees it when this process ends, however it ends."""
         self.state.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(self.state / "run.lock", timeout=0, thread_local=False)
         try:
             self._lock.acquire()
         except Timeout:
             raise KithlabError(f"another run is using {self.root}; wait for it, or choose other results") from None
+
+    def unlock(self) -> None:
+        self._lock.release()
 
     def spec_file(self, name: str) -> Path:
         return self.state / "jobs" / f"{name}.json"

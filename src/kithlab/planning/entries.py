@@ -10,7 +10,7 @@ from kithlab.config.sweep import Sweep, as_grid
 from kithlab.errors import KithlabError, unknown
 
 # Nanoseconds for one fit and its scoring. A default that would take longer is left out.
-AFFORDABLE_WORK = 3e11
+AFFORDABLE_WORK = 6e10
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,12 @@ def resolve_entries(
     entries, notes = {}, []
     for label, params in stated.items():
         entry = stated_entry(label, params, facts.task, f"{place}.{label}", protocol.select)
+        thinned = False
         if not entry.sweep.grid:
-            entry = replace(entry, sweep=replace(entry.sweep, grid=entry.sweep.algorithm.default_sweep(facts)))
+            swept = replace(entry.sweep, grid=entry.sweep.algorithm.default_sweep(facts))
+            works = [setting.work(facts) for setting in swept.settings()]
+            thinned = len(works) > 1 and sum(works) > AFFORDABLE_WORK
+            entry = entry if thinned else replace(entry, sweep=swept)
         settings: list[Algorithm] = entry.sweep.settings(f"{place}.{label}")
         misfit = next(filter(None, (setting.obstacle(facts) for setting in settings)), None)
         obstacle = misfit or _protocol_obstacle(entry, protocol)
@@ -61,9 +65,10 @@ def resolve_entries(
             raise KithlabError(f"{place}.{label}: {obstacle}")
         work = max(setting.work(facts) for setting in settings)
         if by_default and not obstacle and not entry.combines and work > AFFORDABLE_WORK:
-            obstacle = f"one fit would take about {work / 6e10:,.0f} core-minutes on this data; name it to run it"
+            obstacle = f"one fit would take some {work / 1e9:,.0f} core-seconds on this data; name it to run it"
         if not obstacle:
             entries[label] = entry
+            notes += [f"Left out the sweep of {label}, for its cost; its default setting runs."] * thinned
         elif not misfit:
             notes.append(f"Left out {label}: {obstacle}.")
     plain = [label for label, entry in entries.items() if not entry.combines]

@@ -29,7 +29,7 @@ class Random(Scorer):
         return Dense(rows, None if graph.directed else rows)
 
     def work(self, facts: Facts) -> float:
-        return 6 * facts.sources * facts.targets
+        return 15 * facts.sources * facts.targets
 
 
 @kernel(allocates=False)

@@ -52,7 +52,7 @@ class ImplicitMf(WeightedScorer):
 
     def work(self, facts: Facts) -> float:
         per_round = facts.links * (150 + self.factors) + (facts.sources + facts.targets) * self.factors**2 / 4
-        return self.iterations * per_round + facts.sources * facts.targets * (3 + self.factors / 25)
+        return self.iterations * per_round + facts.sources * facts.targets * (10 + self.factors / 25)
 
     def memory(self, facts: Facts) -> float:
         return 8 * self.factors * (facts.sources + facts.targets + 2 * self.factors)

@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kithlab.network.fusion import merging
+from kithlab.network.fusion.learners import AdaBoost, DecisionTree, KnnClassifier
+from kithlab.network.fusion.merging import Borda, RankLearn, learn_draws, replay_draws
+from kithlab.network.fusion.pool import Pool
+from kithlab.network.fusion.stacked import Stacked
+from kithlab.network.listing import Request
+from kithlab.network.metrics import pair_metrics
+from kithlab.network.ranking import rank
+from kithlab.network.scorers.baselines import PreferentialAttachment, Random
+from kithlab.network.scorers.neighborhood import Jaccard
+from kithlab.stages.network.pool import pool_scores
+from tests.network import dense
+
+
+def test_the_papers_worked_example():
+    a = [(1, 2), (1, 4), (5, 6), (6, 12), (5, 18), (3, 4), (4, 9), (7, 11), (2, 9)]
+    b = [(5, 18), (1, 2), (8, 9), (5, 6), (7, 11), (6, 9), (1, 14), (2, 9), (3, 7)]
+    starred, pairs = {(1, 4), (5, 6), (6, 12), (5, 18), (7, 11), (6, 9)}, sorted({*a, *b})
+    lists = [np.array([pairs.index(pair) for pair in each]) for each in (a, b)]
+    draws, merged = learn_draws(lists, np.array([pair in starred for pair in pairs]), window=5, top=2)
+    assert list(draws) == [0, 1] and [pairs[place] for place in merged] == [(1, 2), (5, 18)]
+
+
+def naive_learn(lists, relevant, window, top):
+    draws, merged = [], []
+    while len(merged) < top:
+        left = {ranker: rest for ranker, each in enumerate(lists) if (rest := [p for p in each if p not in merged])}
+        if not left:
+            break
+        last = {ranker: at for at, ranker in enumerate(draws)}
+        best = min(left, key=lambda r: (-sum(relevant[p] for p in left[r][:window]), last.get(r, -1), r))
+        draws.append(best)
+        merged.append(left[best][0])
+    return draws, merged
+
+
+def naive_replay(lists, draws, scale, top):
+    merged = []
+    for position in range(top):
+        wanted = lists[draws[min(int(position / scale), len(draws) - 1)]]
+        if not (unused := [pair for pair in (*wanted, *lists[-1]) if pair not in merged]):
+            break
+        merged.append(unused[0])
+    return merged
+
+
+# Few distinct pairs make duplicates, short lists run out, and windows often outgrow their lists.
+some_lists = st.lists(st.lists(st.integers(0, 14), unique=True, max_size=12), min_size=1, max_size=4)
+
+
+@settings(max_examples=300)
+@given(some_lists, st.lists(st.booleans(), min_size=15, max_size=15), st.integers(1, 14), st.integers(1, 20))
+def test_learning_equals_a_naive_version(lists, relevant, window, top):
+    found = learn_draws([np.int32(each) for each in lists], np.array(relevant), window, top)
+    assert tuple(map(list, found)) == naive_learn(lists, relevant, window, top)
+
+
+@settings(max_examples=300)
+@given(some_lists, st.lists(st.integers(0, 3), min_size=1), st.sampled_from([0.5, 1, 1.3, 4]), st.integers(1, 20))
+def test_replay_equals_a_naive_version(lists, draws, scale, top):
+    draws = [draw % len(lists) for draw in draws]
+    found = replay_draws([np.int32(each) for each in lists], 15, np.array(draws), scale, top)
+    assert list(found) == naive_replay(lists, draws, scale, top)
+
+
+@pytest.fixture(scope="module")
+def pool():
+    holdout = dense.random_holdout(0, directed=False, overall=True, nodes=400, events=2500)
+    models = [scorer.fit(holdout.graph, 1) for scorer in (Jaccard(), PreferentialAttachment(), Random())]
+    listed = Pool.of([rank(model, holdout.candidates, Request(2000)) for model in models], holdout.graph, True, 2000)
+    return listed.with_scores(pool_scores(model, listed, 1) for model in models)
+
+
+def precision_of(scores, pool, labels):
+    order = np.lexsort((pool.hashes, -scores))[: pool.top]
+    return pair_metrics(labels[order] > 0, int(labels.sum()))["average_precision"]
+
+
+def test_borda_gives_top_plus_one_minus_rank(pool):
+    expected = np.zeros(len(pool))
+    for places in pool.lists:
+        for at, place in enumerate(places, 1):
+            expected[place] += 2000 + 1 - at
+    assert np.array_equal(Borda().learn(pool, np.empty(0), 1)(pool), expected)
+    listing = pool.listing(expected)
+    assert np.array_equal(pool.target[merging.inputs(pool)[-1]], listing.target)
+
+
+LEARNERS = [RankLearn(window=1), KnnClassifier(k=1), DecisionTree(min_samples_leaf=1, max_depth=30), Stacked()]
+
+
+@pytest.mark.parametrize("method", LEARNERS, ids=lambda method: type(method).__name__)
+def test_validation_figures_come_from_unseen_labels(pool, method):
+    """On pure noise a fitted model flatters itself, and the cross-validated one must not."""
+    labels = (np.random.default_rng(0).random(len(pool)) < 0.1).astype(np.int8)
+    chance = 0.1 * pool.top / len(pool)
+    assert precision_of(method.learn(pool, labels, 1)(pool), pool, labels) > 1.3 * chance
+    assert precision_of(method.cross_validated(pool, labels, 1), pool, labels) < 1.3 * chance
+
+
+@pytest.mark.parametrize("method", [RankLearn(), KnnClassifier(), DecisionTree(), AdaBoost(), Stacked()], ids=str)
+def test_learners_find_the_ranker_that_knows(pool, method):
+    labels = np.zeros(len(pool), np.int8)
+    labels[pool.lists[1][:600]] = 1
+    assert precision_of(method.cross_validated(pool, labels, 1), pool, labels) > 0.85
+    assert precision_of(merging.borda_points(pool), pool, labels) < 0.6
+
+
+@pytest.mark.parametrize("hits", [0, 1, 20])
+def test_with_few_labels_stacked_is_the_blend(pool, hits):
+    labels = (np.arange(len(pool)) < hits).astype(np.int8)
+    blend = np.mean([np.minimum(scores / np.sort(scores)[-200:].mean(), 10) for scores in pool.scores], axis=0)
+    np.testing.assert_allclose(Stacked().learn(pool, labels, 1)(pool), blend + 0.01, rtol=1e-5)

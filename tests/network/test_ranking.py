@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.metrics import roc_auc_score
+
+from kithlab.errors import KithlabError
+from kithlab.network import ranking
+from kithlab.network.advice import filled, shared_contacts
+from kithlab.network.listing import Request
+from kithlab.network.metrics import Roc
+from kithlab.network.ranking import merge, rank, rank_each, rank_together
+from kithlab.network.scorers.baselines import Popularity, PreferentialAttachment, Random
+from kithlab.network.scorers.ease import Ease
+from kithlab.network.scorers.knn import UserKnn
+from kithlab.network.scorers.neighborhood import AdamicAdar, CommonNeighbors, Jaccard, ResourceAllocation
+from kithlab.network.scores import Dense, Product
+from tests.network import dense
+
+ORIENTATIONS = ["out", "in", "und", "mutual"]
+scorers = st.sampled_from(
+    [CommonNeighbors(), Jaccard(), ResourceAllocation(), UserKnn(k=3), Popularity(), PreferentialAttachment(), Random()]
+    + [Ease(regularization=1, max_nodes=12)]
+)
+holdouts = st.builds(
+    dense.random_holdout,
+    st.integers(0, 10**6),
+    directed=st.booleans(),
+    overall=st.booleans(),
+    nodes=st.sampled_from([30, 200]),
+    exclude_followers=st.booleans(),
+)
+
+
+def same(first, second):
+    return all(np.array_equal(a, b) for a, b in zip(vars(first).values(), vars(second).values(), strict=True))
+
+
+@given(holdouts, scorers, st.integers(1, 40))
+def test_lists_are_the_best_pairs_with_ties_by_hash(holdout, scorer, top):
+    graph, scores = holdout.graph, scorer.fit(holdout.graph, 1)
+    matrix = dense.fast_matrix(scores, graph, holdout.overall)
+    pairs = sorted(
+        zip(*np.nonzero(matrix), strict=True), key=lambda at, ties=dense.tie_order(graph): (matrix[at], ties[at])
+    )[::-1]
+    groups = [pairs] if holdout.overall else [[pair for pair in pairs if pair[0] == node] for node in range(graph.size)]
+    listing = rank(scores, holdout.candidates, Request(top))
+    assert list(zip(listing.source, listing.target, strict=True)) == [pair for group in groups for pair in group[:top]]
+
+
+@pytest.mark.parametrize("scorer", [Jaccard(), Popularity(), PreferentialAttachment(), Ease(max_nodes=12), Random()])
+@given(holdout=holdouts)
+def test_auc_is_scikit_learns_over_all_candidates(holdout, scorer):
+    graph, scores = holdout.graph, scorer.fit(holdout.graph, 1)
+    mask, matrix = dense.candidate_mask(graph, holdout.overall), dense.fast_matrix(scores, graph, holdout.overall)
+    thresholds = np.unique(rank(scores, holdout.candidates, Request(asked=holdout.relevant)).answers)
+    roc = Roc(rank(scores, holdout.candidates, Request(5, asked=holdout.relevant, thresholds=thresholds)), thresholds)
+    assert roc.auc() == pytest.approx(roc_auc_score(holdout.relevant.toarray()[mask] > 0, matrix[mask]), abs=1e-12)
+    assert np.trapezoid(*roc.curve()[::-1]) == pytest.approx(roc.auc(), abs=0.002)
+
+
+@given(holdouts, scorers, st.lists(st.integers(0, 15), min_size=1, max_size=3))
+def test_ranges_of_users_merge_exactly(holdout, scorer, cuts):
+    scores, candidates = scorer.fit(holdout.graph, 1), holdout.candidates
+    asked = {"asked": holdout.relevant, "thresholds": np.float32([0, 0.5, 1, 2])}
+    parts = [rank(scores, candidates, Request(7, part, **asked)) for part in np.split(candidates.sources, sorted(cuts))]
+    assert same(merge(parts, candidates, 7), rank(scores, candidates, Request(7, **asked)))
+
+
+@pytest.mark.parametrize("overall", [False, True])
+@pytest.mark.parametrize("scorer", [CommonNeighbors(), Popularity(), Random()])
+def test_the_thread_count_changes_nothing(scorer, overall):
+    holdout = dense.random_holdout(0, overall=overall, nodes=2000, events=9000)
+    scores, request = scorer.fit(holdout.graph, 1), Request(50, None, holdout.relevant, np.float32([0.5, 1, 2]))
+    assert same(*(rank(scores, holdout.candidates, request, threads) for threads in (1, 3)))
+
+
+def ten_settings(u, v):
+    weighing = [kind(u=u, v=v, w=w) for kind in (AdamicAdar, ResourceAllocation) for w in ORIENTATIONS]
+    return [CommonNeighbors(u=u, v=v), Jaccard(u=u, v=v), *weighing]
+
+
+@given(holdouts, st.sampled_from(ORIENTATIONS), st.sampled_from(ORIENTATIONS), st.sampled_from([3, 10]))
+def test_settings_in_one_traversal_equal_each_alone(holdout, u, v, count):
+    models = [setting.fit(holdout.graph, 1) for setting in ten_settings(u, v)[:count]]
+    request = Request(4, asked=holdout.relevant)
+    for together, alone in zip(rank_together(models, holdout.candidates, request, 1), models, strict=True):
+        assert same(together, rank(alone, holdout.candidates, request))
+
+
+def test_the_160_orientation_settings_take_16_traversals(monkeypatch):
+    holdout, traversals = dense.random_holdout(0, nodes=3000, events=40_000), []
+    monkeypatch.setattr(ranking, "rank_together", lambda models, *_: traversals.append(len(models)) or list(models))
+    settings = [setting for u in ORIENTATIONS for v in ORIENTATIONS for setting in ten_settings(u, v)]
+    list(rank_each(((each, each.fit(holdout.graph, 1)) for each in settings), holdout.candidates, Request(10)))
+    assert traversals == [10] * 16
+
+
+@pytest.mark.parametrize(
+    ("scores", "message"),
+    [
+        (lambda n: Product(-sparse.eye_array(n, format="csr"), sparse.eye_array(n, format="csr")), "positive"),
+        (lambda n: Product(sparse.eye_array(n - 1, format="csr"), sparse.eye_array(n, format="csr")), "is needed"),
+        (lambda n: Dense(lambda rows: np.full((len(rows), n), np.nan)), "not finite"),
+        (lambda n: Dense(lambda rows: np.ones((len(rows), n + 1))), "shape"),
+    ],
+)
+def test_malformed_scores_never_reach_the_kernel(scores, message):
+    holdout = dense.random_holdout(0)
+    with pytest.raises(KithlabError, match=message):
+        rank(scores(holdout.graph.size), holdout.candidates, Request(3))
+
+
+@given(holdouts, st.integers(1, 300))
+def test_short_lists_are_filled_with_other_candidates(holdout, top):
+    graph, overall = holdout.graph, holdout.overall
+    listing = rank(UserKnn(k=1).fit(graph, 1), holdout.candidates, Request(top))
+    whole, filler = filled(listing, graph, overall, top, 1)
+    mask, counts = dense.candidate_mask(graph, overall), np.zeros((graph.size, graph.size), int)
+    np.add.at(counts, (whole.source, whole.target), 1)
+    axis = None if overall else 1
+    assert (counts <= mask).all() and np.array_equal(counts.sum(axis), np.minimum(mask.sum(axis), top))
+    assert np.array_equal(whole.target[~filler], listing.target) and not whole.score[filler].any()
+
+
+@given(holdouts)
+def test_reasons_name_the_least_linked_shared_contacts(holdout):
+    graph = holdout.graph
+    contacts = dense.adjacency(graph, "und") > 0
+    source, target = (ends.astype(np.int32) for ends in np.nonzero(dense.candidate_mask(graph)[:12]))
+    for u, v, count, named in zip(source, target, *shared_contacts(graph, source, target, 1), strict=True):
+        shared = np.flatnonzero(contacts[u] & contacts[v])
+        assert (count, list(named[named >= 0])) == (len(shared), list(shared[::-1][:3]))

@@ -1,0 +1,143 @@
+"""The cache is exact: through Snakemake itself, on a copy of the project that the tests may edit."""
+
+import os
+import re
+import shutil
+
+import pytest
+import yaml
+
+from tests.samples import contacts
+from tests.studies import REPOSITORY, command, leaderboard, saved
+
+DOWNSTREAM = {"evaluate", "recommend", "figures", "page"}
+SCORES = {"score/popularity", "score/jaccard", "score/mine"}
+OWN_SCORER = """
+from helper import STRENGTH
+from kithlab.network.scorers.base import Scorer
+from kithlab.network.scores import ByTarget
+
+class Mine(Scorer):
+    def fit(self, graph, threads):
+        return ByTarget.of(graph.degree("out") + STRENGTH)
+"""
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        algorithms = {"popularity": {}, "jaccard": {"weighted": False, "half_life": 0.5}, "mine": {"use": "mine:Mine"}}
+        algorithms["ranklearn"] = {"window": 5, "scale": 2, "rankers": ["jaccard", "popularity"]}
+        algorithms["decision_tree"] = {"max_depth": 3}
+        self.study = {"task": "links", "data": "log.csv", "algorithms": algorithms}
+
+    def snakemake(self, *words, **options):
+        (self.folder / "my.yaml").write_text(yaml.safe_dump({"studies": {"s": self.study}}, sort_keys=False))
+        env = {"PYTHONPATH": str(self.folder / "src")}
+        return command(
+            "snakemake", *words, "--cores", "2", "--configfile", "my.yaml", cwd=self.folder, env=env, **options
+        )
+
+    def jobs(self, *words):
+        """Those that run, or with -n would."""
+        return set(re.findall(r"input: results/\.kithlab/jobs/(?:s/)?(\S+)\.json", self.snakemake(*words).text))
+
+    def edit(self, name):
+        with (self.folder / name).open("a") as file:
+            file.write("\n# edited\n")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    for name in "src", "workflow", "profiles":
+        shutil.copytree(REPOSITORY / name, folder / name)
+    shutil.copy(REPOSITORY / "Snakefile", folder)
+    (folder / "mine.py").write_text(OWN_SCORER)
+    (folder / "helper.py").write_text("STRENGTH = 1\n")
+    saved(contacts(), folder / "log.csv")
+    assert (
+        Project(folder).jobs()
+        == {"ingest", "split", "pool", "score/ranklearn", "score/decision_tree"} | SCORES | DOWNSTREAM
+    )
+    shutil.copytree(folder, folder.with_name("backup"))
+    return folder
+
+
+@pytest.fixture
+def project(finished):
+    # Always at the same place, as compiled kernels are cached by their path.
+    shutil.rmtree(finished)
+    return Project(shutil.copytree(finished.with_name("backup"), finished))
+
+
+FUSED = {"pool", "score/decision_tree"} | DOWNSTREAM
+EVERYTHING = {"ingest", "split", "score/ranklearn"} | SCORES | FUSED
+
+
+def test_a_second_run_does_nothing_even_touched_moved_or_without_snakemakes_records(project, tmp_path):
+    assert project.jobs() == set()
+    project.folder = shutil.copytree(project.folder, tmp_path / "moved")
+    shutil.rmtree(project.folder / ".snakemake")
+    for name in "log.csv", "src/kithlab/network/loop/rows.py":
+        (project.folder / name).touch()
+    assert project.jobs() == set()
+
+
+def test_a_setting_reruns_that_algorithm_and_what_follows_even_without_snakemakes_records(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    project.study["algorithms"]["jaccard"]["half_life"] = 0.25
+    assert project.jobs("-n") == {"score/jaccard", "score/ranklearn"} | FUSED
+
+
+def test_swapped_fusion_settings_rescore_no_ranker(project):
+    project.study["algorithms"]["ranklearn"] |= {"window": 2, "scale": 5}
+    project.study["algorithms"]["decision_tree"]["rankers"] = ["mine"]
+    assert project.jobs("-n") == {"score/ranklearn", "score/decision_tree"} | DOWNSTREAM
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("src/kithlab/network/scorers/neighborhood.py", {"score/jaccard", "score/ranklearn"} | FUSED),
+        ("src/kithlab/network/loop/selection.py", EVERYTHING - {"ingest", "split"}),
+        ("helper.py", {"score/mine"} | FUSED),
+        ("src/kithlab/stages/figures.py", {"figures", "page"}),
+    ],
+)
+def test_editing_code_reruns_what_depends_on_it(project, file, expected):
+    project.edit(file)
+    assert project.jobs("-n") == expected
+
+
+def test_other_data_with_the_same_size_and_an_older_time_reruns_everything(project):
+    log = project.folder / "log.csv"
+    log.write_text(log.read_text().replace("11499", "11498"))
+    os.utime(log, (1, 1))
+    assert project.jobs("-n") == EVERYTHING
+
+
+def test_one_file_or_rule_can_be_rerun_alone(project):
+    figure = next((project.folder / "results/s/figures").glob("*.png"))
+    before = figure.read_bytes()
+    figure.unlink()
+    assert project.jobs("figures") == {"figures"} and figure.read_bytes() == before
+    assert project.jobs("results/s/predictions/mine.parquet", "-n", "--force") == {"score/mine"}
+
+
+def test_an_algorithm_taken_out_leaves_the_tables(project):
+    del project.study["algorithms"]["decision_tree"]
+    assert project.jobs("results/s/leaderboard.csv") == {"evaluate"}
+    assert set(leaderboard(project.folder / "results/s").index) == {"popularity", "jaccard", "mine", "ranklearn"}
+    assert not (project.folder / "results/s/predictions/decision_tree.parquet").exists()
+
+
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_in_another_file_changes(tmp_path):
+    header = "from kithlab.compiled import kernel\n"
+    (tmp_path / "outer.py").write_text(
+        header + "from inner import one\n@kernel()\ndef two(): return 2 * one()\nprint(two())"
+    )
+    for value in 1, 4:
+        (tmp_path / "inner.py").write_text(header + f"@kernel()\ndef one(): return {value}\n")
+        env = {"KITHLAB_CACHE": str(tmp_path / "cache")}
+        assert command("python", "-B", "outer.py", cwd=tmp_path, env=env).text == f"{2 * value}\n"

@@ -1,0 +1,28 @@
+"""Small seeded logs with something to learn."""
+
+import numpy as np
+import pandas as pd
+
+
+def contacts(users=120, events=1500, seed=0):
+    """People mostly write within their own circle of twenty, and a few are popular."""
+    rng = np.random.default_rng(seed)
+    source = rng.integers(users, size=events)
+    near = source // 20 * 20 + (20 * rng.random(events) ** 2).astype(int)
+    target = np.where(rng.random(events) < 0.85, near, rng.integers(users, size=events))
+    return pd.DataFrame(
+        {"source": source.astype(str), "target": target.astype(str), "time": np.arange(events) + 10_000}
+    )
+
+
+def ratings(users=60, items=50, count=1200, seed=0):
+    rng = np.random.default_rng(seed)
+    user, item = np.divmod(rng.choice(users * items, count, replace=False), items)
+    taste, style = rng.normal(size=(users, 2)), rng.normal(size=(items, 2))
+    value = 3 + 0.7 * style[item, 0] + 0.8 * (taste[user] * style[item]).sum(axis=1) + rng.normal(0, 0.4, count)
+    return pd.DataFrame({"user": user.astype(str), "item": item.astype(str), "rating": value.round().clip(1, 5)})
+
+
+def rewired(links, seed=0):
+    """Other links among the same nodes."""
+    return links.assign(target=np.random.default_rng(seed).permutation(links["target"]))
