@@ -1,0 +1,109 @@
+"""The theme, and how each algorithm of a study looks and is named."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.style
+import seaborn as sns
+from matplotlib import font_manager
+
+from kithlab.report.outline import CLASSIFIERS
+from kithlab.report.results import Results
+
+INK, MUTED, FAINT = "#1f2429", "#5f6770", "#e6e8eb"
+TEXT_SIZE = 8
+# From Paul Tol's schemes for colour-blind readers. No eye tells eleven apart, so markers and names go with them.
+COLORS = (
+    *("#0077bb", "#cc3311", "#009988", "#ee7733", "#332288", "#aa4499"),
+    *("#33bbee", "#999933", "#882255", "#117733", "#ddaa33"),
+)
+MARKERS = "osD^vPXp<>h"
+_GREY = "#8d939a"
+_LEADERS, _FEWEST_FEATURED, _LONGEST_NAME = 3, 6, 30
+_FONT = "DejaVu Sans"
+_FALLBACK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+    *("PingFang SC", "Hiragino Sans GB", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"),
+)
+
+
+@dataclass(frozen=True)
+class Look:
+    name: str
+    color: str
+    marker: str = "o"
+
+
+class Style:
+    def __init__(self, results: Results) -> None:
+        labels = results.board.labels
+        listed = results.lists.labels if results.lists else []
+        self._fonts, self._undrawable = _fonts_for([*labels, *listed])
+        self.featured = _featured(results)
+        """The algorithms that have a colour and appear in crowded figures, in the leaderboard's order."""
+        self.looks = {label: Look(self.name(label, place), _GREY) for place, label in enumerate(labels, 1)}
+        for label, color, marker in zip(self.featured, COLORS, MARKERS, strict=False):
+            self.looks[label] = Look(self.looks[label].name, color, marker)
+
+    def name(self, label: str, place: int) -> str:
+        """A label that is too long, or that no font here can draw, is told by its place on the leaderboard."""
+        if self._undrawable & set(label):
+            return f"no. {place}"
+        return label if len(label) <= _LONGEST_NAME else f"{label[: _LONGEST_NAME - 9]}… (no. {place})"
+
+    def theme(self) -> AbstractContextManager[Any]:
+        """It starts from the defaults, so that a user's matplotlibrc changes nothing."""
+        own = {
+            "font.family": self._fonts,
+            "text.parse_math": False,
+            "pdf.fonttype": 42,
+            **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
+            **dict.fromkeys(["font.size", "axes.labelsize", "legend.fontsize"], TEXT_SIZE),
+            **dict.fromkeys(["xtick.labelsize", "ytick.labelsize"], TEXT_SIZE),
+            **dict.fromkeys(["axes.spines.top", "axes.spines.right", "axes.formatter.useoffset"], False),
+            "axes.titlesize": TEXT_SIZE + 0.5,
+            "axes.titlelocation": "left",
+            # Left to itself, a title measures every tick label to find its place.
+            "axes.titley": 1.0,
+            "axes.edgecolor": "#b4b9bf",
+            "axes.linewidth": 0.7,
+            "axes.formatter.limits": (-9, 9),
+            "grid.color": FAINT,
+            "grid.linewidth": 0.6,
+            "lines.linewidth": 1.3,
+            "lines.markersize": 5,
+            "legend.frameon": False,
+        }
+        return mpl.style.context(["default", dict(sns.axes_style("whitegrid")), own])
+
+
+def _featured(results: Results) -> list[str]:
+    """The leaders, then the papers' methods, then the next best."""
+    study, labels = results.study, results.board.labels
+    if len(labels) <= len(COLORS):
+        return labels
+    if study.task == "contacts":
+        papers = list(results.contact_paper_trials.drop_duplicates("use")["algorithm"])
+    elif study.task == "links":
+        papers = [label for use in ("ranklearn", "borda", *CLASSIFIERS) for label in study.labels([use])[:1]]
+    else:
+        papers = [label for label in labels if {"ntj", "barcode"} & set(study.values(label, "similarity"))]
+    wanted = list(dict.fromkeys([*labels[:_LEADERS], *papers]))[: len(COLORS)]
+    wanted += [label for label in labels if label not in wanted][: max(_FEWEST_FEATURED - len(wanted), 0)]
+    return [label for label in labels if label in wanted]
+
+
+def _fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
+    """The fonts that these labels need, and the characters that none here has."""
+    fonts, missing = [_FONT], set("".join(labels))
+    installed = set(font_manager.get_font_names())
+    for family in filter(installed.__contains__, (_FONT, *_FALLBACK_FONTS)):
+        if missing:
+            font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
+            drawn = {character for character in missing if font.get_char_index(ord(character))}
+            fonts += [family] if drawn and family != _FONT else []
+            missing -= drawn
+    return fonts, missing

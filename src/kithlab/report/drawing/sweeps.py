@@ -1,0 +1,113 @@
+"""How a metric moves with an algorithm's parameters, on the stage that chooses them."""
+
+import math
+from collections.abc import Mapping
+
+import pandas as pd
+
+from kithlab.report.drawing import marks
+from kithlab.report.drawing.canvas import Canvas, Margins, on_sweep
+from kithlab.report.drawing.style import MARKERS, Look, Style
+from kithlab.report.outline import KNN, NEIGHBORHOOD, Outline
+from kithlab.report.results import Results
+from kithlab.report.wording import metric_title
+
+_ORIENTATIONS = ["out", "in", "und", "mutual"]
+
+
+def _metrics(study: Outline) -> list[str]:
+    return list(dict.fromkeys([study.metric, *study.precisions]))
+
+
+def _scale(grids: list[pd.DataFrame]) -> tuple[tuple[float, float], int]:
+    """The range that these grids share, and the decimals that give its top three digits."""
+    low, high = min(grid.min().min() for grid in grids), max(grid.max().max() for grid in grids)
+    return (low, high), min(max(2 - math.floor(math.log10(high or 1)), 0), 3)
+
+
+def orientations(results: Results, style: Style) -> Canvas:
+    study, metrics = results.study, _metrics(results.study)
+    labels = [label for use in NEIGHBORHOOD for label in study.labels([use], "u", "v")[:1]]
+    caption = (
+        "Which neighbours stand for the user and for the candidate: those they link to (out), those who link to "
+        "them (in), either (und) or both (mutual). Darker is higher, on one scale along a row, and each panel's best "
+        "is framed. Other parameters, such as w, are at their best for each cell."
+    )
+    canvas = Canvas("Neighbourhood scores by orientation", on_sweep(study), caption)
+    panels = iter(canvas.panels(1.25, Margins(0.1, 0.02, 0.4, 0.42), len(metrics), len(labels), indent=0.62))
+    for metric in metrics:
+        grids = [100 * results.sweep(results.trials_of(label), ["u", "v"], metric).unstack() for label in labels]
+        for label, grid in zip(labels, grids, strict=True):
+            axes, ordered = next(panels), grid.reindex(index=_ORIENTATIONS, columns=_ORIENTATIONS)
+            ordered = ordered.dropna(how="all").dropna(how="all", axis=1)
+            marks.heat_map(axes, ordered, *_scale(grids))
+            same_rows = label != labels[0] and grid.index.equals(grids[0].index)
+            marks.name_cells(axes, ordered, "candidate (v)", None if same_rows else "user (u)")
+            axes.set_title(f"{style.looks[label].name}\n{metric_title(metric, short=True)}, in %", size=7.5)
+    return canvas
+
+
+def factorization(results: Results, style: Style) -> Canvas:
+    study, metrics = results.study, _metrics(results.study)
+    label = study.labels(["implicit_mf"], "alpha", "regularization")[0]
+    # A staged search fills the grid at one number of factors; its other trials would favour single cells.
+    trials = results.trials_of(label).fillna({"factors": 0})
+    cells = trials.groupby(["fold", "factors"])["params"].transform("nunique")
+    trials = trials[cells == cells.groupby(trials["fold"]).transform("max")]
+    factors = [f"{count:g}" for count in sorted(trials["factors"].unique()) if count]
+    at = "" if not factors else f"; {factors[0]} factors" if len(factors) == 1 else "; factors at their best"
+    caption = (
+        "alpha is the confidence put in a link, and regularization the penalty on the factors. Darker is higher and "
+        "the best is framed. A best cell on the edge suggests sweeping further that way."
+    )
+    canvas = Canvas(f"Matrix factorisation: {style.looks[label].name}", on_sweep(study) + at, caption)
+    grids = [100 * results.sweep(trials, ["alpha", "regularization"], metric).unstack() for metric in metrics]
+    stacked = grids[0].shape[1] * len(metrics) > 16
+    shape = (len(metrics), 1) if stacked else (1, len(metrics))
+    panels = canvas.panels(max(0.3 * len(grids[0]), 0.9), Margins(0.72, 0.02, 0.22, 0.42), *shape)
+    for axes, metric, grid in zip(panels, metrics, grids, strict=True):
+        marks.heat_map(axes, grid, *_scale([grid]))
+        marks.name_cells(axes, grid, "regularization", "alpha")
+        axes.set_title(f"{metric_title(metric)}, in %")
+    return canvas
+
+
+def knn(results: Results, style: Style) -> Canvas:
+    labels = results.study.labels(KNN, "k")
+    caption = "Each line is one method, with its other parameters at their best for each k. Higher is better."
+    canvas = Canvas("Nearest neighbours by their number", on_sweep(results.study), caption)
+    trials = results.trials_of(*labels).rename(columns={"algorithm": "series"})
+    return _against_k(canvas, results, trials, {label: style.looks[label] for label in labels}, _metrics(results.study))
+
+
+def similarities(results: Results, style: Style) -> Canvas:
+    study, looks = results.study, {}
+    labels = study.labels(["user_knn"])
+    for label in labels:
+        look, tried = style.looks[label], list(dict.fromkeys(study.values(label, "similarity")))
+        for place, name in enumerate(tried):
+            marker = MARKERS[place % len(MARKERS)] if len(tried) > 1 else look.marker
+            looks[f"{label}/{name}"] = Look(name if name == label else f"{look.name}: {name}", look.color, marker)
+    caption = (
+        "Each line is one similarity between users, with its other parameters at their best for each k. Lower is "
+        "better. A similarity that does no better than the random or constant control says nothing about taste."
+    )
+    trials = results.trials_of(*labels)
+    trials = trials.assign(series=trials["algorithm"] + "/" + trials["similarity"].astype(str))
+    return _against_k(
+        Canvas("User kNN by similarity and k", on_sweep(study), caption), results, trials, looks, ["rmse"]
+    )
+
+
+def _against_k(
+    canvas: Canvas, results: Results, trials: pd.DataFrame, looks: Mapping[str, Look], metrics: list[str]
+) -> Canvas:
+    height = marks.labels_height(len(looks), 2.7 if len(metrics) == 1 else 1.55)
+    panels = canvas.panels(height, Margins(right=marks.label_room(looks.values())), rows=len(metrics))
+    for axes, metric in zip(panels, metrics, strict=True):
+        points = results.sweep(trials, ["series", "k"], metric).rename("y").reset_index().rename(columns={"k": "x"})
+        marks.lines(axes, points, looks)
+        marks.swept_axis(axes, points["x"], "Neighbours, k")
+        axes.set_ylabel(metric_title(metric))
+        marks.label_ends(axes, points, looks)
+    return canvas

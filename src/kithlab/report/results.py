@@ -1,0 +1,122 @@
+"""A study's cached results, and the ways of summing up its sweeps."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kithlab.config.metric_names import sign
+from kithlab.data.tables import read_json, read_table
+from kithlab.report.outline import CONTACT_PAPER, KNN, KNN_DEFAULTS, TEN_MEASURES, Outline
+
+_SETTING = ["algorithm", "params"]
+_PARAMETERS = ("u", "v", "alpha", "regularization", "factors", "weighted", "half_life", *KNN_DEFAULTS)
+
+
+def read_frame(path: Path) -> pd.DataFrame:
+    """A table with no rows has no file."""
+    return read_table(path).to_pandas() if path.exists() else pd.DataFrame()
+
+
+@dataclass(frozen=True)
+class Board:
+    """A leaderboard with its verdict."""
+
+    rows: pd.DataFrame
+    """Indexed by label, the winner first."""
+    metric: str
+    answer: str
+
+    @classmethod
+    def read(cls, folder: Path) -> "Board":
+        verdict = read_json(folder / "verdict.json")
+        return cls(
+            read_frame(folder / "leaderboard.parquet").set_index("algorithm"), verdict["metric"], verdict["answer"]
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.rows.index)
+
+    @property
+    def validation(self) -> "pd.Series[float] | None":
+        return self.rows.get(f"validation_{self.metric}")
+
+
+class Results:
+    def __init__(self, inputs: Mapping[str, Path]) -> None:
+        self.inputs = inputs
+        self.summary: dict[str, Any] = read_json(inputs["summary"])
+        self.study = Outline(self.summary["config"])
+        self.board = Board.read(inputs["evaluation"])
+        self.lists = Board.read(inputs["lists"]) if "lists" in inputs else None
+
+    def table(self, name: str) -> pd.DataFrame:
+        return read_frame(self.inputs["evaluation"] / f"{name}.parquet")
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row per setting, stage and fold, in the order tried, with a column per metric and parameter."""
+        metrics, keys = read_frame(self.inputs["metrics"]), [*_SETTING, "stage", "fold"]
+        figures = metrics.pivot(index=keys, columns="metric", values="value").reset_index()
+        settings = metrics[_SETTING].drop_duplicates()
+        described = [self._described(label, params) for label, params in settings.itertuples(index=False)]
+        return pd.DataFrame(described).merge(figures, on=_SETTING)
+
+    def _described(self, label: str, params: str) -> dict[str, Any]:
+        use = self.study.use(label)
+        stated = (KNN_DEFAULTS if self.study.task == "ratings" and use in KNN else {}) | json.loads(params)
+        # A user's own algorithm may mean anything by these names.
+        known = {} if ":" in use else stated
+        return {"algorithm": label, "params": params, "use": use} | {name: known.get(name) for name in _PARAMETERS}
+
+    def trials_of(self, *labels: str) -> pd.DataFrame:
+        return self.trials[self.trials["algorithm"].isin(labels)]
+
+    def _best(self, trials: pd.DataFrame, keys: list[str], metric: str) -> pd.DataFrame:
+        """In each fold and for each value of the keys, the first of the best on the stage that chooses."""
+        choosing = trials[trials["stage"] == self.study.choosing_stage]
+        return choosing.sort_values(metric, ascending=sign(metric) < 0, kind="stable").drop_duplicates([*keys, "fold"])
+
+    def sweep(self, trials: pd.DataFrame, keys: list[str], metric: str) -> "pd.Series[float]":
+        """A metric against some parameters with the others at their best, on the stage that chooses."""
+        return self._best(trials, keys, metric).groupby(keys)[metric].mean()
+
+    def tuned(self, trials: pd.DataFrame, keys: list[str], metric: str) -> pd.DataFrame:
+        """For each value of the keys and each fold, the test row of the setting that the metric chooses."""
+        chosen = self._best(trials, keys, metric)[[*_SETTING, "fold"]]
+        return trials[trials["stage"] == "test"].merge(chosen, on=[*_SETTING, "fold"])
+
+    @cached_property
+    def contact_paper_trials(self) -> pd.DataFrame:
+        """The thesis has neither weights nor time decay."""
+        trials = self.trials
+        return trials[trials["use"].isin(CONTACT_PAPER) & trials["weighted"].ne(True) & trials["half_life"].isna()]
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        """The tuned test rows of the NTRFC paper's measures on each input, under the predictors tried on channels."""
+        trials = self.trials[(self.trials["use"] == "item_knn") & self.trials["similarity"].isin(TEN_MEASURES)]
+        alike = trials["predictor"].isin(trials["predictor"][trials["input"] == "channels"])
+        return self.tuned(trials[alike & (trials["input"] != "corated")], ["input", "similarity"], self.study.metric)
+
+    @cached_property
+    def runtimes(self) -> pd.DataFrame:
+        """Seconds, with a row per similarity and a column per input."""
+        if "runtimes" not in self.inputs:
+            return pd.DataFrame()
+        seconds = read_frame(self.inputs["runtimes"] / "runtimes.parquet")
+        return seconds.pivot(index="similarity", columns="input", values="seconds").loc[seconds["similarity"].unique()]
+
+    @cached_property
+    def window_gains(self) -> pd.DataFrame:
+        """RankLearn's best F over Borda's, in per cent, by label, stage and window; none where Borda has no hit."""
+        if (windows := self.table("windows")).empty:
+            return windows
+        means = windows.groupby(["algorithm", "stage", "window"]).mean().reset_index()
+        means = means[means["borda_best_f1"] > 0]
+        return means.assign(gain=100 * (means["best_f1"] / means["borda_best_f1"] - 1))

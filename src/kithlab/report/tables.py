@@ -1,0 +1,180 @@
+"""A study's tables as text, for LaTeX and the page alike."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from kithlab.config.metric_names import metric_names, sign
+from kithlab.report.results import Board, Results
+from kithlab.report.wording import MISSING, metric_title, number_format, setting_text
+
+SIX_METRICS = ["f1", "accuracy", "precision", "recall", "mae", "rmse"]
+_SIZES = {
+    "rows_read": "Rows read",
+    "events": "Events",
+    "links": "Links",
+    "ratings": "Ratings",
+    "nodes": "Nodes",
+    "sources": "Users",
+    "targets": "Items",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cells: list[str]
+    values: list[float] = field(default_factory=list)
+    """What a column of numbers sorts by."""
+    printed: bool = True
+    """Whether it goes into LaTeX too, where width is scarce."""
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    columns: list[Column]
+
+
+def _numbers(title: str, values: Iterable[float], printed: bool = True) -> Column:
+    values = list(values)
+    return Column(title, list(map(number_format(values), values)), values, printed)
+
+
+def _over_folds(
+    title: str, means: Iterable[float], spreads: Iterable[float], ranks: Iterable[Any], printed: bool = True
+) -> Column:
+    means = list(means)
+    write = number_format(means)
+    cells = [
+        MISSING if pd.isna(mean) else write(mean) + ("" if pd.isna(sd) else f" ± {write(sd)}") + f" ({int(rank)})"
+        for mean, sd, rank in zip(means, spreads, ranks, strict=True)
+    ]
+    return Column(title, cells, means, printed)
+
+
+def _board(board: Board, metrics: list[str], printed: list[str], caption: str) -> Table:
+    rows, metric = board.rows, board.metric
+
+    def column(name: str) -> Column:
+        title, shown = metric_title(name, short=True), name in (metric, *printed)
+        if f"{name}_sd" in rows:
+            return _over_folds(title, rows[name], rows[f"{name}_sd"], rows[f"{name}_rank"], shown)
+        return _numbers(title, rows[name], shown)
+
+    write = number_format(rows[metric])
+    intervals = [f"{write(low)} to {write(high)}" for low, high in zip(rows["ci_low"], rows["ci_high"], strict=True)]
+    p_values = [MISSING, *("< 0.001" if p < 0.001 else f"{p:.3f}" for p in rows["p_value"].iloc[1:])]
+    columns = [
+        Column("Algorithm", board.labels),
+        column(metric),
+        Column("95 % interval", intervals, list(rows["ci_low"])),
+        Column("p", p_values, list(rows["p_value"])),
+        Column("Verdict", list(rows["verdict"]), printed=False),
+        *([] if board.validation is None else [_numbers("Validation", board.validation)]),
+        *(column(name) for name in metrics if name != metric and name in rows),
+        *(
+            Column(title, [f"{value:.3f}" for value in rows[name]], list(rows[name]), printed=False)
+            for name, title in (("fit_seconds", "Fit (s)"), ("score_seconds", "Scoring (s)"))
+        ),
+        Column("Setting", [setting_text(params) for params in rows["params"]], printed=False),
+    ]
+    order = (
+        "Settings and order were chosen on the test set, so the figures are optimistic."
+        if board.validation is None
+        else f"Settings and order follow {metric_title(metric)} on validation."
+    )
+    folds = " Cells hold the mean ± standard deviation (rank) over the folds." * (f"{metric}_sd" in rows)
+    test = "p is from a paired test against the first row, with Holm's correction."
+    return Table(f"{caption} {order}{folds} {test}", columns)
+
+
+def _leaderboard(results: Results) -> Table:
+    study = results.study
+    metrics = metric_names(study.config["task"], sorted(set(study.config["cutoffs"])))
+    usual = {"contacts": [*study.precisions, f"ndcg@{study.cutoff}"], "links": metrics, "ratings": ["rmse", "mae"]}
+    return _board(results.board, metrics, [*study.config["select"], *usual[study.task]], "Test results.")
+
+
+def _lists(results: Results) -> Table:
+    assert results.lists
+    cutoff = results.lists.metric.partition("@")[2]
+    metrics = metric_names("contacts", [int(cutoff)])
+    fold = ", in the first fold" * (results.study.folds > 1)
+    caption = f"Test results of lists of unseen items against liked held-out ones{fold}."
+    return _board(results.lists, metrics, [f"recall@{cutoff}", f"precision@{cutoff}"], caption)
+
+
+def _auc(results: Results) -> Table:
+    rows = results.board.rows.dropna(subset="auc").sort_values("auc", ascending=False, kind="stable")
+    study = results.study
+    caption = (
+        f"Test AUC over all candidate pairs, a tie counting half, at the setting chosen by "
+        f"{metric_title(study.metric)} on {study.choosing_stage}."
+        + " It is the mean over the folds, beside the setting chosen most often." * (study.folds > 1)
+        + " Fusion methods score only a pool of pairs and have none." * (len(rows) < len(results.board.rows))
+    )
+    settings = Column("Setting", [setting_text(params) for params in rows["params"]])
+    return Table(caption, [Column("Algorithm", list(rows.index)), _numbers("AUC", rows["auc"]), settings])
+
+
+def _measures(results: Results) -> Table:
+    study, folds = results.study, results.measures.groupby(["input", "similarity"])[SIX_METRICS]
+    means = folds.mean().sort_values(["input", "rmse"], kind="stable")
+    spreads = folds.std().loc[means.index]
+    columns = [Column(name.title(), list(means.index.get_level_values(name))) for name in ("similarity", "input")]
+    for metric in SIX_METRICS:
+        ranks = (-sign(metric) * means[metric]).groupby("input").rank(method="min")
+        columns.append(_over_folds(metric_title(metric), means[metric], spreads[metric], ranks))
+    cells = f"mean ± standard deviation over {study.folds} folds" if study.folds > 1 else "figure"
+    caption = (
+        f"Item kNN by similarity: the test {cells}, and in brackets its rank on that input. Each has the setting "
+        f"chosen by {metric_title(study.metric)} on {study.choosing_stage}. NTRFC is ntj on channels."
+    )
+    return Table(caption, columns)
+
+
+def _data(results: Results) -> Table:
+    data, split = results.summary["data"], results.summary["split"]
+    facts = {"Data": " and ".join(data["files"])}
+    facts |= {title: f"{data[name]:,}" for name, title in _SIZES.items() if name in data}
+    if "scale" in data:
+        facts["Scale"] = f"{data['scale']['low']:g} to {data['scale']['high']:g}"
+    else:
+        facts["Network"] = "users and items" if data["bipartite"] else "directed" if data["directed"] else "undirected"
+    if "times" in data:
+        facts["Times"] = " to ".join(data["times"])
+    for kind in "dropped", "changed":
+        facts |= {f"{kind.title()}: {reason}": f"{count:,}" for reason, count in data[kind].items()}
+    facts |= {_spoken(name): str(value) for name, value in split.items() if name not in ("stages", "method")}
+    facts["Split"] = split["method"]
+    return Table("The data.", [Column("What", list(facts)), Column("Value", list(facts.values()))])
+
+
+def _split(results: Results) -> Table:
+    stages = results.summary["split"]["stages"]
+    columns = [Column("Stage", [stage["stage"] for stage in stages])]
+    for name, first in stages[0].items():
+        if isinstance(first, int) and (name != "fold" or results.study.folds > 1):
+            counts = [stage[name] for stage in stages]
+            columns.append(Column(_spoken(name), [f"{count:,}" for count in counts], counts))
+    if results.study.task == "ratings":
+        return Table("The ratings that each stage is fitted on and judged on.", columns)
+    caption = "The links that each stage is fitted on and judged on. A held-out link is relevant if it is a candidate."
+    return Table(caption, columns)
+
+
+def _spoken(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+TABLES: dict[str, Callable[[Results], Table]] = {
+    "leaderboard": _leaderboard,
+    "lists": _lists,
+    "auc": _auc,
+    "measures": _measures,
+    "data": _data,
+    "split": _split,
+}
