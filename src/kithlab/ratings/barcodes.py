@@ -127,7 +127,7 @@ def _holes(x: IntArray, y: FloatArray, max_dimension: int) -> list[FloatArray]:
     from ripser import ripser
     from scipy.sparse import coo_matrix
 
-    radius = _last_radius(np.ptp(y))
+    radius = float(_last_radius(np.ptp(y, keepdims=True))[0])
     # Differences are taken in integers: ripser's own, in single precision, lose bars near 1e9.
     x = x - x[0]
     reached = np.searchsorted(x, x + radius, side="right") - np.arange(1, len(x) + 1)

@@ -14,11 +14,11 @@ from kithlab.ratings import similarity as similarities
 from kithlab.ratings.barcodes import barcodes
 from kithlab.ratings.baselines import Bias, MeanModel
 from kithlab.ratings.matrix import OTHER, Ratings, Side
-from kithlab.ratings.neighbors import Block, neighbor_means
+from kithlab.ratings.neighbors import Block, Similarity, neighbor_means
 from kithlab.ratings.overlap import barcode_similarity
 from kithlab.ratings.predictor import Model, Prediction, Predictor
 from kithlab.ratings.rows import Rows
-from kithlab.ratings.similarity import Input, Similarity
+from kithlab.ratings.similarity import Input
 
 SimilarityName = Literal[
     "ntj",

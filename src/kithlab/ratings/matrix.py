@@ -65,8 +65,8 @@ class Ratings:
         seed: int,
     ) -> None:
         self.hashes: dict[Side, HashArray] = {
-            "user": np.require(user_hashes, np.uint64, "CW"),
-            "item": np.require(item_hashes, np.uint64, "CW"),
+            "user": np.require(user_hashes, np.uint64, ["C", "W"]),
+            "item": np.require(item_hashes, np.uint64, ["C", "W"]),
         }
         self.users, self.items = self.checked(users, items)
         self.values = np.asarray(values, np.float64)
@@ -94,7 +94,7 @@ class Ratings:
         for side, codes in zip(SIDES, (users, items), strict=True):
             if len(codes) and not 0 <= np.min(codes) <= np.max(codes) < len(self.hashes[side]):
                 raise ValueError(f"a {side} code is outside the list of ids")
-        return np.require(users, np.uint32, "CW"), np.require(items, np.uint32, "CW")
+        return np.require(users, np.uint32, ["C", "W"]), np.require(items, np.uint32, ["C", "W"])
 
     def seen(self, side: Side) -> IntArray:
         """The users, or items, that have a rating."""

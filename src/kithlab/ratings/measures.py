@@ -57,7 +57,7 @@ def from_sums(
         return total / math.sqrt(size_a * size_b) if size_a * size_b > 0 else 0.0
     if measure == PEARSON:
         spread_a, spread_b = positions * size_a - sum_a * sum_a, positions * size_b - sum_b * sum_b
-        noise = _CANCELLED * positions * math.sqrt(positions)
+        noise = _CANCELLED * positions * (1 + 0.01 * positions)
         if spread_a <= noise * size_a or spread_b <= noise * size_b:
             return 0.0
         return (positions * total - sum_a * sum_b) / math.sqrt(spread_a * spread_b)

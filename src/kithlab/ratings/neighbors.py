@@ -11,6 +11,7 @@ import numpy as np
 from kithlab.arrays import FloatArray, HashArray, IntArray
 from kithlab.compiled import in_threads, kernel
 from kithlab.hashing import pair_hash
+from kithlab.ratings.lanes import aligned_table
 from kithlab.ratings.rows import Rows, spans
 
 mix = kernel(allocates=False)(pair_hash)
@@ -33,7 +34,9 @@ class Block(NamedTuple):
     counts: IntArray
     similarities: FloatArray
     sums: FloatArray
-    """Room for one row's sums over co-raters."""
+    """Room for one row's sums over co-raters: of the terms, both size terms, and 1."""
+    plain_sums: FloatArray
+    """And of the two ratings."""
     tallies: IntArray
     """Room for one row's counts of co-raters."""
 
@@ -44,9 +47,14 @@ class Block(NamedTuple):
             np.zeros((slots, size), np.uint32),
             np.zeros(slots, np.int64),
             np.zeros((slots, size)),
-            np.zeros((size, 6)),
+            aligned_table(size, 4),
+            aligned_table(size, 2),
             np.zeros(size, np.int32),
         )
+
+
+Similarity = Callable[[Block], None]
+"""Writes the wanted similarities into a block."""
 
 
 class _Shortlist(NamedTuple):
@@ -60,7 +68,7 @@ class _Shortlist(NamedTuple):
 
 
 def neighbor_means(
-    fill: Callable[[Block], None],
+    fill: Similarity,
     rows: Rows,
     raters: Rows,
     hashes: HashArray,

@@ -4,7 +4,6 @@ With J the length of two bars' intersection over that of their union,
 overlap(A, B) = (Σ over a of max_b J(a, b) + Σ over b of max_a J(a, b)) / (|A| + |B|), averaged over dimensions.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 from kithlab.arrays import FloatArray, IntArray
 from kithlab.compiled import in_threads, kernel
 from kithlab.ratings.barcodes import Barcodes
-from kithlab.ratings.neighbors import Block
+from kithlab.ratings.neighbors import Block, Similarity
 
 
 class _Bars(NamedTuple):
@@ -49,7 +48,7 @@ class _Bars(NamedTuple):
         )
 
 
-def barcode_similarity(barcodes: Barcodes, users: int) -> Callable[[Block], None]:
+def barcode_similarity(barcodes: Barcodes, users: int) -> Similarity:
     return partial(_fill, _Bars.of(barcodes, users))
 
 

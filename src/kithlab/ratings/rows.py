@@ -23,9 +23,9 @@ class Rows(NamedTuple):
         rows = cls(np.zeros(size + 1, np.int64), np.empty(len(owners), np.uint32), np.empty(len(owners)))
         np.cumsum(np.bincount(owners, minlength=size), out=rows.starts[1:])
         _deal(
-            np.require(owners, np.uint32, "CW"),
-            np.require(columns, np.uint32, "CW"),
-            np.require(values, np.float64, "CW"),
+            np.require(owners, np.uint32, ["C", "W"]),
+            np.require(columns, np.uint32, ["C", "W"]),
+            np.require(values, np.float64, ["C", "W"]),
             rows._replace(starts=rows.starts.copy()),
         )
         return rows

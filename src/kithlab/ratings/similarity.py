@@ -5,7 +5,7 @@ is a sum over the co-raters plus a total for each row, so no dense column is eve
 """
 
 from functools import partial
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,20 +13,16 @@ from kithlab.arrays import FloatArray, HashArray, IntArray
 from kithlab.compiled import kernel
 from kithlab.hashing import salted
 from kithlab.ratings.channels import channel_vectors
+from kithlab.ratings.lanes import add_lanes
 from kithlab.ratings.matrix import OTHER, Ratings, Side
-from kithlab.ratings.measures import EUCLIDEAN, MEASURES, from_sums, size_term, term
-from kithlab.ratings.neighbors import Block, mix
+from kithlab.ratings.measures import COSINE, EUCLIDEAN, MEASURES, PEARSON, from_sums, size_term, term
+from kithlab.ratings.neighbors import Block, Similarity, mix
 from kithlab.ratings.rows import Rows
 
 Input = Literal["channels", "ratings", "corated"]
 
-# With at most this many distinct values, the terms are looked up.
+# The terms are looked up for counts below this, and for ratings with at most this many distinct values.
 _TABLE_SIDE = 64
-
-
-class Similarity(Protocol):
-    def __call__(self, block: Block) -> None:
-        """Write the wanted similarities into the block."""
 
 
 class _Totals(NamedTuple):
@@ -58,12 +54,13 @@ def on_channels(train: Ratings, side: Side, name: str) -> Similarity:
         vectors = np.sqrt(vectors)
     size, width = vectors.shape
     dense = Rows(np.arange(size + 1) * width, np.empty(0, np.uint32), vectors.ravel())
-    return partial(_fill_channels, measure, vectors, _totals(measure, dense, width))
+    terms = _tabulated(measure, np.arange(_TABLE_SIDE, dtype=np.float64))
+    return partial(_fill_channels, measure, vectors, terms, _totals(measure, dense, width))
 
 
 def on_ratings(rows: Rows, raters: Rows, name: str) -> Similarity:
     measure = MEASURES[name]
-    totals = _totals(measure, rows, np.count_nonzero(raters.counts))
+    totals = _totals(measure, rows, int(np.count_nonzero(raters.counts)))
     return partial(_fill_ratings, measure, rows, raters, totals, _table(measure, rows, raters))
 
 
@@ -90,8 +87,22 @@ def _totals(measure: int, rows: Rows, positions: int) -> _Totals:
 def _table(measure: int, rows: Rows, raters: Rows) -> _Table:
     if measure <= EUCLIDEAN or len(distinct := np.unique(rows.values)) > _TABLE_SIDE:
         return _Table(np.empty((0, 0)), np.empty(0, np.uint8), np.empty(0, np.uint8))
-    terms = np.array([[_shared_term(measure, a, b) for b in distinct] for a in distinct])
+    with_zero = _tabulated(measure, np.append(distinct, 0))
+    terms = with_zero[:-1, :-1] - with_zero[:-1, -1:] - with_zero[-1:, :-1]
     return _Table(terms, *(np.searchsorted(distinct, each.values).astype(np.uint8) for each in (rows, raters)))
+
+
+def _tabulated(measure: int, values: FloatArray) -> FloatArray:
+    terms = np.empty((len(values), len(values)))
+    _tabulate(measure, values, terms)
+    return terms
+
+
+@kernel(allocates=False)
+def _tabulate(measure: int, values: FloatArray, terms: FloatArray) -> None:
+    for a in range(len(values)):
+        for b in range(len(values)):
+            terms[a, b] = term(measure, values[a], values[b])
 
 
 @kernel(allocates=False)
@@ -125,13 +136,19 @@ def _fill_control(hashes: HashArray, random: bool, block: Block) -> None:
 
 
 @kernel(allocates=False)
-def _fill_channels(measure: int, vectors: FloatArray, totals: _Totals, block: Block) -> None:
+def _fill_channels(measure: int, vectors: FloatArray, terms: FloatArray, totals: _Totals, block: Block) -> None:
     for slot in range(len(block.rows)):
         row = block.rows[slot]
         for other in block.wanted[slot, : block.counts[slot]]:
             total = 0.0
-            for channel in range(vectors.shape[1]):
-                total += term(measure, vectors[row, channel], vectors[other, channel])
+            if measure <= EUCLIDEAN:
+                for channel in range(vectors.shape[1]):
+                    total += vectors[row, channel] * vectors[other, channel]
+            else:
+                for channel in range(vectors.shape[1]):
+                    a, b = vectors[row, channel], vectors[other, channel]
+                    small = max(a, b) < _TABLE_SIDE
+                    total += terms[np.uint64(a), np.uint64(b)] if small else term(measure, a, b)
             block.similarities[slot, other] = _from_totals(measure, total, totals, row, other)
 
 
@@ -156,34 +173,58 @@ def _fill_ratings(measure: int, rows: Rows, raters: Rows, totals: _Totals, table
             else:
                 for place in range(len(others)):
                     sums[others[place]] += _shared_term(measure, a, values[place])
+        if measure == COSINE and len(wanted) == len(sums):
+            # With the measure fixed and no list to follow, the roots are taken in vector registers.
+            for other in range(len(sums)):
+                sums[other] = _from_totals(COSINE, sums[other], totals, row, other)
+            continue
         for other in wanted:
             total = sums[other] + (totals.alone[row] + totals.alone[other])
             sums[other] = _from_totals(measure, total, totals, row, other)
 
 
+@kernel(allocates=False, forceinline=True)
+def _corated_terms(measure: int, a: float, b: float) -> tuple[float, float, float, float]:
+    return term(measure, a, b), size_term(measure, b), size_term(measure, a), 1.0
+
+
+@kernel(allocates=False, forceinline=True)
+def _from_corated(measure: int, sums: FloatArray, plain: FloatArray, other: int) -> float:
+    total, size_b, size_a, shared = sums[other, 0], sums[other, 1], sums[other, 2], sums[other, 3]
+    similarity = from_sums(measure, total, shared, plain[other, 0], plain[other, 1], size_a, size_b)
+    return similarity if shared else 0.0
+
+
 @kernel(allocates=False)
 def _fill_corated(measure: int, rows: Rows, raters: Rows, block: Block) -> None:
-    sums = block.sums
+    sums, plain = block.sums, block.plain_sums
     for slot in range(len(block.rows)):
         row, wanted = block.rows[slot], block.wanted[slot, : block.counts[slot]]
+        similarities = block.similarities[slot]
         for other in wanted:
-            for column in range(6):
-                sums[other, column] = 0.0
+            sums[other, 0] = sums[other, 1] = sums[other, 2] = sums[other, 3] = 0.0
+            plain[other, 0] = plain[other, 1] = 0.0
         for entry in range(rows.starts[row], rows.starts[row + 1]):
             start, stop = raters.starts[rows.columns[entry]], raters.starts[rows.columns[entry] + 1]
             a, others, values = rows.values[entry], raters.columns[start:stop], raters.values[start:stop]
-            for place in range(len(others)):
-                pair, b = sums[others[place]], values[place]
-                pair[0] += term(measure, a, b)
-                pair[1] += 1.0
-                pair[2] += a
-                pair[3] += b
-                pair[4] += size_term(measure, a)
-                pair[5] += size_term(measure, b)
+            # The common cases have loops of their own, free of tests on the measure.
+            if measure == PEARSON:
+                for place in range(len(others)):
+                    other, b = others[place], values[place]
+                    add_lanes(sums, other, _corated_terms(PEARSON, a, b))
+                    add_lanes(plain, other, (a, b))
+            elif measure <= EUCLIDEAN:
+                for place in range(len(others)):
+                    add_lanes(sums, others[place], _corated_terms(COSINE, a, values[place]))
+            else:
+                for place in range(len(others)):
+                    add_lanes(sums, others[place], _corated_terms(measure, a, values[place]))
+        if measure == PEARSON and len(wanted) == len(sums):
+            for other in range(len(sums)):
+                similarities[other] = _from_corated(PEARSON, sums, plain, other)
+            continue
         for other in wanted:
-            pair = sums[other]
-            similarity = from_sums(measure, pair[0], pair[1], pair[2], pair[3], pair[4], pair[5])
-            block.similarities[slot, other] = similarity if pair[1] else 0.0
+            similarities[other] = _from_corated(measure, sums, plain, other)
 
 
 @kernel(allocates=False)
