@@ -8,7 +8,7 @@ import pandas as pd
 
 from kithlab.config.metric_names import metric_names, sign
 from kithlab.report.results import Board, Results
-from kithlab.report.wording import MISSING, metric_title, number_format, setting_text
+from kithlab.report.wording import MISSING, metric_title, number_format, p_text, setting_text
 
 SIX_METRICS = ["f1", "accuracy", "precision", "recall", "mae", "rmse"]
 _SIZES = {
@@ -66,14 +66,18 @@ def _board(board: Board, metrics: list[str], printed: list[str], caption: str) -
 
     write = number_format(rows[metric])
     intervals = [f"{write(low)} to {write(high)}" for low, high in zip(rows["ci_low"], rows["ci_high"], strict=True)]
-    p_values = [MISSING, *("< 0.001" if p < 0.001 else f"{p:.3f}" for p in rows["p_value"].iloc[1:])]
+    p_values = [MISSING, *map(p_text, rows["p_value"].iloc[1:])]
     columns = [
         Column("Algorithm", board.labels),
         column(metric),
         Column("95 % interval", intervals, list(rows["ci_low"])),
         Column("p", p_values, list(rows["p_value"])),
         Column("Verdict", list(rows["verdict"]), printed=False),
-        *([] if board.validation is None else [_numbers("Validation", board.validation)]),
+        *(
+            []
+            if board.validation is None
+            else [_numbers(f"Validation {metric_title(metric, short=True)}", board.validation)]
+        ),
         *(column(name) for name in metrics if name != metric and name in rows),
         *(
             Column(title, [f"{value:.3f}" for value in rows[name]], list(rows[name]), printed=False)

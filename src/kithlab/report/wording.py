@@ -31,6 +31,10 @@ def number_format(values: Iterable[float]) -> Callable[[float], str]:
     return lambda value: MISSING if math.isnan(value) else "∞" if math.isinf(value) else f"{value:.{decimals}f}"
 
 
+def p_text(p: float, named: bool = False) -> str:
+    return "p " * named + ("< 0.001" if p < 0.001 else "= " * named + f"{p:.3f}")
+
+
 def setting_text(params: str) -> str:
     """A combiner's list of members is left to the config."""
     stated = {name: value for name, value in json.loads(params).items() if not isinstance(value, list)}

@@ -4,6 +4,7 @@ import warnings
 
 from kithlab.data.tables import write_json
 from kithlab.report.catalogue import FORMATS, figure_file, figure_names, table_file, table_names
+from kithlab.report.drawing.fonts import trimmed_font
 from kithlab.report.drawing.gallery import draw
 from kithlab.report.drawing.style import Style
 from kithlab.report.latex import latex
@@ -17,7 +18,7 @@ def figures(job: Job) -> None:
     for name in table_names(results.study):
         job.outputs[table_file(name)].write_text(latex(TABLES[name](results)), encoding="utf-8")
     style, captions = Style(results), {}
-    with style.theme(), warnings.catch_warnings(record=True) as complaints:
+    with trimmed_font(job.work) as font, style.theme(font), warnings.catch_warnings(record=True) as complaints:
         for name in figure_names(results.study):
             canvas = draw(name, results, style)
             for suffix in FORMATS:

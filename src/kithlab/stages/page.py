@@ -1,7 +1,9 @@
 """page: write report.html."""
 
+from kithlab.report.page import render
 from kithlab.stages.job import Job
 
 
 def page(job: Job) -> None:
-    job.outputs["page"].write_text("")
+    studies = {name: job.group(name) for name in job.settings["studies"]}
+    job.outputs["page"].write_text(render(studies), encoding="utf-8")

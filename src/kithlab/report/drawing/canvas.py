@@ -71,7 +71,7 @@ def text_width(texts: Iterable[str]) -> float:
 
 
 def on_test(study: Outline, first_fold: bool = False) -> str:
-    chosen = "settings chosen on validation" if study.validated else "settings chosen on it too, so optimistic"
+    chosen = "settings chosen on validation" if study.validated else "settings chosen on it too (optimistic)"
     return f"Test set{_folds(study, first_fold)}; {chosen}"
 
 

@@ -46,7 +46,8 @@ def novelty(results: Results, style: Style) -> Canvas:
     study, epc = results.study, f"epc@{results.study.cutoff}"
     caption = (
         "EPC is high where the recommended are little known. Each mark is a method, tuned for the metric on the "
-        "vertical axis. A method with no list for anyone has no novelty and is left out."
+        "vertical axis; small grey dots are the methods not named. "
+        "A method with no list for anyone has no novelty and is left out."
     )
     canvas, looks = Canvas("Novelty against accuracy", on_test(study), caption), style.looks
     margins = Margins(right=marks.label_room(looks[label] for label in style.featured))

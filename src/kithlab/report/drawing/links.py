@@ -86,14 +86,16 @@ def draws(results: Results, style: Style) -> Canvas:
     grid = shares.pivot(index="ranker", columns="position", values="share")
     edges = np.array([0, *grid.columns])
     overall = (grid @ np.diff(edges) / edges[-1]).sort_values(ascending=False, kind="stable")
+    unused, overall = int((overall == 0).sum()), overall[overall > 0]
     caption = (
         "Each column is a stretch of the list that RankLearn learned, and each cell the share of it that one ranker "
         "gave. The test list replays this order of draws. On the right is each ranker's share of the whole."
     )
     stage = "Learned on the validation set" + f", first of {results.study.folds} folds" * (results.study.folds > 1)
+    stage += f"; {unused} of its {len(grid)} lists were never drawn from" * (unused > 0)
     canvas = Canvas(f"Which ranker {style.looks[label].name} draws from", stage, caption)
     names = [style.looks[ranker].name if ranker in style.looks else ranker for ranker in overall.index]
-    (axes,) = canvas.panels(marks.ROW_HEIGHT * max(len(names), 5), Margins(text_width(names) + 0.25, 1.35))
+    (axes,) = canvas.panels(marks.ROW_HEIGHT * max(len(names), 8), Margins(text_width(names) + 0.25, 1.35))
     colors, levels = sns.color_palette("mako_r", as_cmap=True), np.arange(len(names) + 1) - 0.5
     cells = np.ma.masked_equal(grid.loc[overall.index].to_numpy(), 0)
     mesh = axes.pcolormesh(edges, levels, cells, cmap=colors, vmin=0, vmax=1)

@@ -81,7 +81,7 @@ def name_rows(axes: Axes, names: Sequence[str], written: bool = True) -> None:
     """Rows from the top. Plain text is several times cheaper than ticks."""
     axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[], ylabel="")
     axes.spines["left"].set_visible(False)
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     for row, name in enumerate(names if written else ()):
         beside(axes, -0.08, row, name, ha="right")
 
@@ -116,7 +116,7 @@ def heat_map(axes: Axes, grid: pd.DataFrame, limits: tuple[float, float], decima
     for row, column in np.argwhere(np.isfinite(values)):
         value, color = values[row, column], "white" if shades[row, column] > 0.42 else INK
         axes.text(column + 0.5, row + 0.5, f"{value:.{decimals}f}", ha="center", va="center", size=6.5, color=color)
-        if value == np.nanmax(values) > np.nanmin(values):
+        if np.isclose(value, np.nanmax(values), rtol=1e-9, atol=0) and value > np.nanmin(values):
             corners = column + np.array([0, 1, 1, 0, 0]), row + np.array([0, 0, 1, 1, 0])
             axes.plot(*corners, color="#ee7733", linewidth=1.6, clip_on=False, zorder=3)
     axes.set(xlim=(0, grid.shape[1]), ylim=(grid.shape[0], 0))

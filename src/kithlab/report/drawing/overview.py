@@ -14,6 +14,7 @@ from kithlab.report.results import Board, Results
 from kithlab.report.wording import metric_title, number_format
 
 _VERDICTS = {"within noise of the winner": "within noise", "worse than the winner": "worse"}
+_FEWEST_UNITS = 10
 _READING = (
     "A dot is the test figure and its bar the 95 % interval; the band carries the winner's down the figure. "
     "A hollow dot is worse than the winner by a paired test, which can tell two methods apart although their "
@@ -81,11 +82,15 @@ def activity(results: Results, style: Style) -> Canvas:
     else:
         held = "Ratings" if study.task == "ratings" else "Links"
         title, across, units = f"{metric} by how active the user is", f"{held} of the user in training", "users"
+    stage, filled = on_test(study), bands[bands["units"] >= _FEWEST_UNITS]
+    # In a network a band of two or three swings from 0 to 1, and would flatten the rest.
+    if study.task != "ratings" and 1 < filled["least"].nunique() < bands["least"].nunique():
+        bands, stage = filled, f"{stage}; bands under {_FEWEST_UNITS} {units} left out"
     caption = (
         f"{metric} within bands of activity. The left end shows how a method copes with newcomers. "
         f"A band with few {units} is noisy: their number is in brackets."
     )
-    canvas, looks = Canvas(title, on_test(study), caption), {label: style.looks[label] for label in style.featured}
+    canvas, looks = Canvas(title, stage, caption), {label: style.looks[label] for label in style.featured}
     (axes,) = canvas.panels(2.9, Margins(right=marks.label_room(looks.values()), bottom=0.62))
     sizes = bands.drop_duplicates("least")
     shown = bands[bands["algorithm"].isin(looks)]

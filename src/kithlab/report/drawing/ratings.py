@@ -17,7 +17,7 @@ from kithlab.report.results import Results
 
 _INPUTS = {"ratings": ("whole rating columns", "#b4b9bf"), "channels": ("channel vectors", INK)}
 _DIMENSIONS = (("components (dimension 0)", MUTED), ("holes (dimension 1)", "#cc3311"), ("voids (2)", "#0077bb"))
-_POINTS_SHOWN = 14
+_POINTS_SHOWN = 9
 
 
 def runtimes(results: Results, style: Style) -> Canvas:
@@ -104,7 +104,7 @@ def barcode(results: Results, style: Style) -> Canvas:
         "of dimension 0 ends where two groups of points merge; one of dimension 1 lasts while a hole does. The bar "
         "that never ends is dropped. Two users are similar when their bars overlap."
     )
-    canvas = Canvas("That user's barcode", stage, caption)
+    canvas = Canvas("One user's barcode", stage, caption)
     (axes,) = canvas.panels(2.7, Margins(0.45))
     for dimension, (name, color) in enumerate(_DIMENSIONS):
         if len(rows := np.flatnonzero(bars[:, 0] == dimension)):

@@ -1,6 +1,5 @@
 """The theme, and how each algorithm of a study looks and is named."""
 
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import matplotlib as mpl
 import matplotlib.style
 import seaborn as sns
-from matplotlib import font_manager
 
+from kithlab.report.drawing.fonts import fonts_for
 from kithlab.report.outline import CLASSIFIERS
 from kithlab.report.results import Results
 
@@ -23,11 +22,6 @@ COLORS = (
 MARKERS = "osD^vPXp<>h"
 _GREY = "#8d939a"
 _LEADERS, _FEWEST_FEATURED, _LONGEST_NAME = 3, 6, 30
-_FONT = "DejaVu Sans"
-_FALLBACK_FONTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
-    *("PingFang SC", "Hiragino Sans GB", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"),
-)
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class Style:
     def __init__(self, results: Results) -> None:
         labels = results.board.labels
         listed = results.lists.labels if results.lists else []
-        self._fonts, self._undrawable = _fonts_for([*labels, *listed])
+        self._fonts, self._undrawable = fonts_for([*labels, *listed])
         self.featured = _featured(results)
         """The algorithms that have a colour and appear in crowded figures, in the leaderboard's order."""
         self.looks = {label: Look(self.name(label, place), _GREY) for place, label in enumerate(labels, 1)}
@@ -54,10 +48,11 @@ class Style:
             return f"no. {place}"
         return label if len(label) <= _LONGEST_NAME else f"{label[: _LONGEST_NAME - 9]}… (no. {place})"
 
-    def theme(self) -> AbstractContextManager[Any]:
+    def theme(self, font: str) -> AbstractContextManager[Any]:
         """It starts from the defaults, so that a user's matplotlibrc changes nothing."""
         own = {
-            "font.family": self._fonts,
+            "font.family": [font, *self._fonts],
+            "text.hinting": "no_hinting",
             "text.parse_math": False,
             "pdf.fonttype": 42,
             **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
@@ -90,20 +85,8 @@ def _featured(results: Results) -> list[str]:
     elif study.task == "links":
         papers = [label for use in ("ranklearn", "borda", *CLASSIFIERS) for label in study.labels([use])[:1]]
     else:
-        papers = [label for label in labels if {"ntj", "barcode"} & set(study.values(label, "similarity"))]
+        papers = [label for label in study.labels(["item_knn"]) if "ntj" in study.values(label, "similarity")]
+        papers += study.labels(["user_knn"])
     wanted = list(dict.fromkeys([*labels[:_LEADERS], *papers]))[: len(COLORS)]
     wanted += [label for label in labels if label not in wanted][: max(_FEWEST_FEATURED - len(wanted), 0)]
     return [label for label in labels if label in wanted]
-
-
-def _fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
-    """The fonts that these labels need, and the characters that none here has."""
-    fonts, missing = [_FONT], set("".join(labels))
-    installed = set(font_manager.get_font_names())
-    for family in filter(installed.__contains__, (_FONT, *_FALLBACK_FONTS)):
-        if missing:
-            font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
-            drawn = {character for character in missing if font.get_char_index(ord(character))}
-            fonts += [family] if drawn and family != _FONT else []
-            missing -= drawn
-    return fonts, missing

@@ -85,8 +85,8 @@ def similarities(results: Results, style: Style) -> Canvas:
     labels = study.labels(["user_knn"])
     for label in labels:
         look, tried = style.looks[label], list(dict.fromkeys(study.values(label, "similarity")))
-        for place, name in enumerate(tried):
-            marker = MARKERS[place % len(MARKERS)] if len(tried) > 1 else look.marker
+        for name in tried:
+            marker = MARKERS[len(looks) % len(MARKERS)] if len(tried) > 1 else look.marker
             looks[f"{label}/{name}"] = Look(name if name == label else f"{look.name}: {name}", look.color, marker)
     caption = (
         "Each line is one similarity between users, with its other parameters at their best for each k. Lower is "

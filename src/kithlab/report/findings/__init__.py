@@ -1,0 +1,1 @@
+"""Which of the papers' findings hold on a study's data."""
