@@ -39,7 +39,7 @@ def test_the_blend_is_least_squares_on_the_simplex(study):
 
 
 def test_trees_correct_what_the_blend_cannot(study):
-    boosted, blended = (held_out_error(study, Stacked(trees=trees), study.labels) for trees in (200, 0))
+    boosted, blended = (held_out_error(study, Stacked(trees=trees), study.labels) for trees in (70, 0))
     assert boosted < 0.85 * blended
 
 

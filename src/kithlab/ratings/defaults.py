@@ -20,10 +20,17 @@ PAPER_MEASURES = (
 
 def default_set(facts: Facts) -> dict[str, dict[str, Any]]:
     """Labels and their settings, as a config would state them."""
-    ks = [20, 40] if facts.large else [10, 20, 40, 80]
+    ks = [40] if facts.large else [10, 20, 40, 80]
     measures = ["cosine", "pearson"] if facts.large else ["ntj", *PAPER_MEASURES]
     by_item = {"use": "item_knn", "k": [20] if facts.large else [10, 20, 40]}
     by_user = {"use": "user_knn", "k": ks}
+    # What barcodes are compared with. On large data a pass by user costs about ten times one by item.
+    rivals: dict[str, dict[str, Any]] = {
+        "user_ratings": {"similarity": ["cosine", "pearson"], "input": ["ratings", "corated"]},
+        "user_controls": {"similarity": ["random", "constant"]},
+    }
+    if facts.large:
+        rivals = {"user_ratings": {"similarity": "pearson", "input": "ratings"}}
     return {
         "global_mean": {},
         "user_mean": {},
@@ -33,8 +40,7 @@ def default_set(facts: Facts) -> dict[str, dict[str, Any]]:
         "item_channels": by_item | {"similarity": measures, "input": "channels"},
         "item_ratings": by_item | {"similarity": measures, "input": "ratings"},
         "barcode": by_user | {"similarity": "barcode"},
-        "user_ratings": by_user | {"similarity": ["cosine", "pearson"], "input": ["ratings", "corated"]},
-        "user_controls": by_user | {"similarity": ["random", "constant"]},
+        **{label: by_user | entry for label, entry in rivals.items()},
         "item_knn": {},
         "biased_mf": {},
         "stacked": {},

@@ -25,7 +25,7 @@ _PAIRS_AT_ONCE = 1 << 16
 _BOOSTING = {
     "objective": "l2",
     "boost_from_average": False,
-    "learning_rate": 0.08,
+    "learning_rate": 0.14,
     "num_leaves": 12,
     "min_data_in_leaf": 40,
     "lambda_l2": 50,
@@ -72,7 +72,7 @@ class Stacked(Algorithm):
 
     predictors: tuple[str, ...] | None = Field(default=None, min_length=1)
     """Labels of the algorithms to combine; left out, all of them."""
-    trees: int = Field(default=200, ge=0)
+    trees: int = Field(default=70, ge=0)
     """The most trees to grow; 0 leaves the linear blend."""
 
     def learn(
@@ -142,7 +142,7 @@ class Stacked(Algorithm):
         return tuple(result["cvbooster"].boosters)
 
     def work(self, facts: Facts) -> float:
-        return 700 * facts.links + 400 * self.trees * min(facts.links / 10, _MOST_LABELS)
+        return (700 + 20 * self.trees) * facts.links + 500 * self.trees * min(facts.links / 10, _MOST_LABELS)
 
     def memory(self, facts: Facts) -> float:
         return 60 * facts.links + 2000 * (facts.sources + facts.targets + min(facts.links / 10, _MOST_LABELS))
