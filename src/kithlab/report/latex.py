@@ -1,13 +1,14 @@
 """Tables as LaTeX, for a document that loads booktabs and graphicx."""
 
+import re
 from collections.abc import Iterable
 
 from kithlab.report.tables import Table
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
-    # After a line break, [ and * would be read as its arguments; a pair of - or ' would become one sign.
-    | {character: f"{{{character}}}" for character in "[]*-'"}
+    # After a line break, [ and * would be read as its arguments.
+    | {character: f"{{{character}}}" for character in "[]*"}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -18,7 +19,7 @@ _ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
         "±": r"$\pm$",
         "∞": r"$\infty$",
-        "–": "--",
+        "–": r"\textendash{}",
         "\n": " ",
         "\r": " ",
     }
@@ -26,7 +27,8 @@ _ESCAPES = str.maketrans(
 
 
 def escaped(text: str) -> str:
-    return text.translate(_ESCAPES)
+    # A pair of these would be set as one dash or quotation mark.
+    return re.sub(r"([-',])(?=\1)", r"\1{}", text.translate(_ESCAPES))
 
 
 def _row(cells: Iterable[str]) -> str:

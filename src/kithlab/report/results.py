@@ -110,7 +110,8 @@ class Results:
         if "runtimes" not in self.inputs:
             return pd.DataFrame()
         seconds = read_frame(self.inputs["runtimes"] / "runtimes.parquet")
-        return seconds.pivot(index="similarity", columns="input", values="seconds").loc[seconds["similarity"].unique()]
+        table = seconds.pivot(index="similarity", columns="input", values="seconds")
+        return table.reindex(seconds["similarity"].unique())
 
     @cached_property
     def window_gains(self) -> pd.DataFrame:

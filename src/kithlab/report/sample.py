@@ -28,14 +28,18 @@ def read_sample(path: Path, overall: bool, top: int) -> Sample:
         return Sample(0, [])
     rows = list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
     if overall:
-        return Sample(total, [("", [_cells(*row, with_source=True) for row in rows])])
-    lists = [(user, [_cells(*row) for row in list(own)[:PER_USER]]) for user, own in groupby(rows, lambda row: row[0])]
+        return Sample(total, [("", [_cells(row, overall) for row in rows])])
+    lists = [
+        (user, [_cells(row, overall) for row in list(own)[:PER_USER]])
+        for user, own in groupby(rows, lambda row: row[0])
+    ]
     # The batch may end inside the last user's list.
     if len(lists) > 1 and len(rows) < total and len(lists[-1][1]) < min(PER_USER, top):
         lists.pop()
     return Sample(total, lists[:USERS])
 
 
-def _cells(source: str, target: str, rank: int, score: Any, reason: str | None, with_source: bool = False) -> list[str]:
+def _cells(row: tuple[Any, ...], with_source: bool) -> list[str]:
+    source, target, rank, score, reason = row
     shown = "" if score is None or not math.isfinite(score) else f"{score:.4g}"
     return [str(rank), *[source] * with_source, target, shown, reason or ""]

@@ -136,6 +136,8 @@ def _measures(results: Results) -> Table:
     caption = (
         f"Item kNN by similarity: the test {cells}, and in brackets its rank on that input. Each has the setting "
         f"chosen by {metric_title(study.metric)} on {study.choosing_stage}. NTRFC is ntj on channels."
+        + " Bhattacharyya reads channel counts on either input."
+        * (("ratings", "bhattacharyya") in means.index)
     )
     return Table(caption, columns)
 

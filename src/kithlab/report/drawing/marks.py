@@ -55,7 +55,7 @@ def label_points(axes: Axes, points: pd.DataFrame, looks: Mapping[str, Look]) ->
     """Names in the right margin, each led to its point. Call it last: it fixes the limits."""
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     places = (axes.transData + axes.transAxes.inverted()).transform(points[["x", "y"]].to_numpy(float))
-    width, height = axes.bbox.size / DPI
+    width, height = axes.bbox.width / DPI, axes.bbox.height / DPI
     for series, (x, y), level in zip(
         points["series"], places, spread(places[:, 1], _LINE_HEIGHT / height), strict=True
     ):

@@ -59,6 +59,8 @@ def factorization(results: Results, style: Style) -> Canvas:
     caption = (
         "alpha is the confidence put in a link, and regularization the penalty on the factors. Darker is higher and "
         "the best is framed. A best cell on the edge suggests sweeping further that way."
+        + " A cell alone in its row and column is where the staged search began."
+        * bool(study.values(label, "staged"))
     )
     canvas = Canvas(f"Matrix factorisation: {style.looks[label].name}", on_sweep(study) + at, caption)
     grids = [100 * results.sweep(trials, ["alpha", "regularization"], metric).unstack() for metric in metrics]
@@ -81,7 +83,8 @@ def knn(results: Results, style: Style) -> Canvas:
 
 
 def similarities(results: Results, style: Style) -> Canvas:
-    study, looks = results.study, {}
+    study = results.study
+    looks: dict[str, Look] = {}
     labels = study.labels(["user_knn"])
     for label in labels:
         look, tried = style.looks[label], list(dict.fromkeys(study.values(label, "similarity")))
