@@ -107,5 +107,4 @@ def draws(results: Results, style: Style) -> Canvas:
     inch = 1 / (axes.get_position().width * canvas.figure.get_figwidth())
     key = axes.inset_axes((1 + 0.7 * inch, 0, 0.1 * inch, 1))
     canvas.figure.colorbar(mesh, key, ticks=[0, 0.5, 1], format=PercentFormatter(1), label="Share of the stretch")
-    key.yaxis.labelpad = -4
     return canvas

@@ -102,7 +102,7 @@ def swept_axis(axes: Axes, values: Iterable[float], title: str) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
         title += " (log scale)"
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.set_xlabel(title)
 

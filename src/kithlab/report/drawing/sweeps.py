@@ -30,19 +30,25 @@ def orientations(results: Results, style: Style) -> Canvas:
     labels = [label for use in NEIGHBORHOOD for label in study.labels([use], "u", "v")[:1]]
     caption = (
         "Which neighbours stand for the user and for the candidate: those they link to (out), those who link to "
-        "them (in), either (und) or both (mutual). Darker is higher, on one scale along a row, and each panel's best "
+        "them (in), either (und) or both (mutual). Darker is higher, on one scale for each metric, and a panel's best "
         "is framed. Other parameters, such as w, are at their best for each cell."
     )
     canvas = Canvas("Neighbourhood scores by orientation", on_sweep(study), caption)
-    panels = iter(canvas.panels(1.25, Margins(0.1, 0.02, 0.4, 0.42), len(metrics), len(labels), indent=0.62))
+    if len(labels) == 1:
+        panels = iter(canvas.panels(1.5, Margins(0.72, 0.02, 0.4, 0.42), columns=len(metrics)))
+    else:
+        panels = iter(canvas.panels(1.25, Margins(0.1, 0.02, 0.4, 0.42), len(metrics), len(labels), indent=0.62))
+    # All panels have the same rows and columns, so that the first can name them.
+    tried = {
+        side: [each for each in _ORIENTATIONS if any(each in study.values(label, side) for label in labels)]
+        for side in "uv"
+    }
     for metric in metrics:
         grids = [100 * results.sweep(results.trials_of(label), ["u", "v"], metric).unstack() for label in labels]
         for label, grid in zip(labels, grids, strict=True):
-            axes, ordered = next(panels), grid.reindex(index=_ORIENTATIONS, columns=_ORIENTATIONS)
-            ordered = ordered.dropna(how="all").dropna(how="all", axis=1)
+            axes, ordered = next(panels), grid.reindex(index=tried["u"], columns=tried["v"])
             marks.heat_map(axes, ordered, *_scale(grids))
-            same_rows = label != labels[0] and grid.index.equals(grids[0].index)
-            marks.name_cells(axes, ordered, "candidate (v)", None if same_rows else "user (u)")
+            marks.name_cells(axes, ordered, "candidate (v)", "user (u)" if label == labels[0] else None)
             axes.set_title(f"{style.looks[label].name}\n{metric_title(metric, short=True)}, in %", size=7.5)
     return canvas
 
@@ -70,7 +76,7 @@ def factorization(results: Results, style: Style) -> Canvas:
     for axes, metric, grid in zip(panels, metrics, grids, strict=True):
         marks.heat_map(axes, grid, *_scale([grid]))
         marks.name_cells(axes, grid, "regularization", "alpha")
-        axes.set_title(f"{metric_title(metric)}, in %")
+        axes.set_title(f"{metric_title(metric, short=len(metrics) > 2)}, in %")
     return canvas
 
 
@@ -93,7 +99,8 @@ def similarities(results: Results, style: Style) -> Canvas:
             looks[f"{label}/{name}"] = Look(name if name == label else f"{look.name}: {name}", look.color, marker)
     caption = (
         "Each line is one similarity between users, with its other parameters at their best for each k. Lower is "
-        "better. A similarity that does no better than the random or constant control says nothing about taste."
+        "better. A similarity that does no better than the random or constant control says nothing about taste. "
+        "With no neighbour the user's mean is predicted, so read it with the coverage on the leaderboard."
     )
     trials = results.trials_of(*labels)
     trials = trials.assign(series=trials["algorithm"] + "/" + trials["similarity"].astype(str))

@@ -15,7 +15,7 @@ def rating_findings(results: Results) -> list[Finding]:
     return [
         Finding("NTRFC", "Channel vectors cut the run time of ntj by 39 % or more.", _saving(results)),
         Finding("NTRFC", f"{first} channel vectors.", _firsts(results, "channels")),
-        Finding("NTRFC", f"{first} whole rating columns.", _firsts(results, "ratings")),
+        Finding("Our check", f"{first} whole rating columns.", _firsts(results, "ratings")),
         *_barcode_findings(results),
     ]
 
@@ -27,7 +27,7 @@ def _saving(results: Results) -> Outcome:
     channels, columns = (seconds[vectors]["ntj"] for vectors in ("channels", "ratings"))
     faster = int((seconds["channels"] < seconds["ratings"]).sum())
     evidence = (
-        f"{1000 * channels:,.1f} ms on channels against {1000 * columns:,.1f} ms on whole columns "
+        f"{1000 * channels:,.2f} ms on channels against {1000 * columns:,.2f} ms on whole columns "
         f"({100 * (channels / columns - 1):+.0f} %). Channels are faster for {faster} of {len(seconds)} measures."
     )
     verdict = HOLDS if 1 - channels / columns >= _LEAST_SAVING else FAILS
