@@ -3,6 +3,7 @@
 Each starts from the same table of links, works in float32 where it can, and leaves out existing links.
 """
 
+import warnings
 from functools import partial
 from itertools import product
 
@@ -27,6 +28,7 @@ from kithlab.network.metrics import Roc, UserLists
 from kithlab.network.ranking import rank, rank_each
 from kithlab.network.scorers.neighborhood import AdamicAdar, CommonNeighbors, Jaccard, ResourceAllocation
 
+warnings.filterwarnings("ignore", module="implicit")
 QUIET = {"verbose": False, "num_threads": 1, "format_output": "csr"}
 
 
@@ -140,7 +142,8 @@ def knn_peer(peer, links, name, k):
     ids, out, _, barred = matrices(links)
     vectors = out if name == "user_knn" else out.T.tocsr()
     if peer == "similaripy":
-        near = similaripy.cosine(vectors, k=k + 1, **QUIET)
+        # Its own cosine fails on a matrix that ends in an empty row.
+        near = similaripy.dot_product(similaripy.normalize(vectors, "l2"), k=k + 1, **QUIET)
     else:
         model = CosineRecommender(k + 1, num_threads=1)
         model.fit(vectors.T.tocsr().astype(float), show_progress=False)

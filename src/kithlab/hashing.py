@@ -17,6 +17,11 @@ def pair_hash(first: Any, second: Any) -> Any:
     return mixed ^ (mixed >> np.uint64(31))
 
 
+def tie_hash(source: Any, target: Any) -> Any:
+    """32 bits that order equal scores. One multiplication is enough, as both inputs are hashes already."""
+    return ((source | np.uint64(1)) * (target ^ _GOLDEN)) >> np.uint64(32)
+
+
 def salted(hashes: HashArray, purpose: str) -> HashArray:
     """Hashes unrelated to the given ones, so that two uses of one id do not correlate."""
     salt = np.uint64(int.from_bytes(purpose.encode(), "big") % (2**64 - 59))

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from kithlab.data.ids import hash_ids
+from kithlab.hashing import tie_hash
 from kithlab.network.graph import Graph, Links
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Candidates, Request
@@ -76,9 +77,7 @@ def neighborhood(name, graph, u, v, w="und", weighted=False, half_life=None, k=1
 
 
 def tie_order(graph):
-    from kithlab.hashing import pair_hash
-
-    return pair_hash(graph.hashes[:, None], graph.hashes[None, :]) >> np.uint64(32)
+    return tie_hash(graph.hashes[:, None], graph.hashes[None, :])
 
 
 def nearest(similarity, graph, k):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kithlab.hashing import salted, uniform
 from kithlab.network.fusion import merging
 from kithlab.network.fusion.learners import AdaBoost, DecisionTree, KnnClassifier
 from kithlab.network.fusion.merging import Borda, RankLearn, learn_draws, replay_draws
@@ -91,10 +92,19 @@ def test_borda_gives_top_plus_one_minus_rank(pool):
     assert np.array_equal(pool.target[merging.inputs(pool)[-1]], listing.target)
 
 
-LEARNERS = [RankLearn(window=1), KnnClassifier(k=1), DecisionTree(min_samples_leaf=1, max_depth=30), Stacked()]
+def test_ranklearn_orders_each_half_of_the_validation_pairs_by_the_other_halfs_labels(pool):
+    half, orders = uniform(salted(pool.hashes, "halves")) < 0.5, []
+    for favoured in pool.lists[:2]:
+        labels = np.zeros(len(pool), np.int8)
+        labels[favoured] = half[favoured]
+        scores = RankLearn().cross_validated(pool, labels, 1)
+        orders.append([np.argsort(-scores[side], kind="stable") for side in (half, ~half)])
+    assert np.array_equal(orders[0][0], orders[1][0]) and not np.array_equal(orders[0][1], orders[1][1])
 
 
-@pytest.mark.parametrize("method", LEARNERS, ids=lambda method: type(method).__name__)
+@pytest.mark.parametrize(
+    "method", [KnnClassifier(k=1), DecisionTree(min_samples_leaf=1, max_depth=30), Stacked()], ids=str
+)
 def test_validation_figures_come_from_unseen_labels(pool, method):
     """On pure noise a fitted model flatters itself, and the cross-validated one must not."""
     labels = (np.random.default_rng(0).random(len(pool)) < 0.1).astype(np.int8)

@@ -20,8 +20,16 @@ from tests.network import dense
 
 ORIENTATIONS = ["out", "in", "und", "mutual"]
 scorers = st.sampled_from(
-    [CommonNeighbors(), Jaccard(), ResourceAllocation(), UserKnn(k=3), Popularity(), PreferentialAttachment(), Random()]
-    + [Ease(regularization=1, max_nodes=12)]
+    [
+        CommonNeighbors(),
+        Jaccard(),
+        ResourceAllocation(),
+        UserKnn(k=3),
+        Popularity(),
+        PreferentialAttachment(),
+        Random(),
+        Ease(regularization=1, max_nodes=12),
+    ]
 )
 holdouts = st.builds(
     dense.random_holdout,
@@ -40,10 +48,8 @@ def same(first, second):
 @given(holdouts, scorers, st.integers(1, 40))
 def test_lists_are_the_best_pairs_with_ties_by_hash(holdout, scorer, top):
     graph, scores = holdout.graph, scorer.fit(holdout.graph, 1)
-    matrix = dense.fast_matrix(scores, graph, holdout.overall)
-    pairs = sorted(
-        zip(*np.nonzero(matrix), strict=True), key=lambda at, ties=dense.tie_order(graph): (matrix[at], ties[at])
-    )[::-1]
+    matrix, ties = dense.fast_matrix(scores, graph, holdout.overall), dense.tie_order(graph)
+    pairs = sorted(zip(*np.nonzero(matrix), strict=True), key=lambda at: (matrix[at], ties[at]))[::-1]
     groups = [pairs] if holdout.overall else [[pair for pair in pairs if pair[0] == node] for node in range(graph.size)]
     listing = rank(scores, holdout.candidates, Request(top))
     assert list(zip(listing.source, listing.target, strict=True)) == [pair for group in groups for pair in group[:top]]

@@ -99,14 +99,16 @@ def _show_results(plan: Any) -> None:
                 continue
             metric = part.protocol.select[0]
             table = Table(title=Text(f"{part.name}: {metric}"), title_justify="left", box=None, pad_edge=False)
-            for heading in "algorithm", "validation", "test", "95 % interval", "against the winner":
+            for heading in "algorithm", *part.protocol.stages, "95 % interval", "against the winner":
                 table.add_column(heading, no_wrap=heading != "against the winner")
             with (root / part.name / "leaderboard.csv").open(encoding="utf-8", newline="") as file:
                 for row in csv.DictReader(file):
-                    figures = [row.get(name) for name in (f"validation_{metric}", metric, "ci_low", "ci_high")]
-                    validation, test, low, high = (f"{float(figure):.4g}" if figure else "" for figure in figures)
+                    figures = [
+                        row[name] for name in (f"validation_{metric}", metric, "ci_low", "ci_high") if name in row
+                    ]
+                    *stages, low, high = (f"{float(figure):.4g}" for figure in figures)
                     verdict = row["verdict"].removesuffix(" of the winner").removesuffix(" than the winner")
-                    table.add_row(*map(Text, (row["algorithm"], validation, test, f"{low} to {high}", verdict)))
+                    table.add_row(*map(Text, (row["algorithm"], *stages, f"{low} to {high}", verdict)))
             console.print()
             console.print(table)
             print(json.loads((root / part.name / "summary.json").read_text(encoding="utf-8"))["answer"])

@@ -40,6 +40,12 @@ class Links:
         if not directed:
             source, target = np.maximum(source, target), np.minimum(source, target)
         keys = pair_keys(source, target)
+        if weight is None and time is None:
+            # With nothing to carry along, the keys themselves are sorted, which is several times faster.
+            keys = np.sort(keys[source != target])
+            starts = np.flatnonzero(np.diff(keys, prepend=-1))
+            repeats, keys = np.diff(starts, append=len(keys)).astype(np.float64), keys[starts]
+            return cls((keys >> 32).astype(np.int32), keys.astype(np.int32), repeats)
         # Fractions must be added in one order, whatever the order of the rows.
         order = np.lexsort((weight, keys)) if weight is not None and (weight % 1).any() else np.argsort(keys)
         order = order[(source != target)[order]]
@@ -61,8 +67,11 @@ def pair_keys(source: IntArray, target: IntArray) -> IntArray:
 
 
 def matrix_of(source: IntArray, target: IntArray, values: FloatArray, size: int) -> Sparse:
-    """A square matrix with sorted rows. Counting sort by column and then by row beats a comparison sort."""
-    return sparse.csc_array((values, (source, target)), shape=(size, size)).tocsr()
+    """A square matrix of distinct pairs, with sorted rows, by two counting sorts."""
+    pairs = sparse.coo_array((values, (source, target)), shape=(size, size))
+    # This spares the search for repeats, which would sort by comparison.
+    pairs.has_canonical_format = True
+    return pairs.tocsc().tocsr()
 
 
 def entry_rows(matrix: Sparse) -> IntArray:
@@ -153,18 +162,17 @@ class Graph:
         return self._matrices[key]
 
     def _build(self, orientation: Orientation, weighted: bool, half_life: float | None) -> Sparse:
-        if self.directed and orientation != "out":
-            forward = self.adjacency("out", weighted, half_life)
-            if orientation == "in":
-                return forward.T.tocsr()
-            backward = self.adjacency("in", weighted, half_life)
-        else:
+        if orientation == "out" or not self.directed:
             values = self._positive_weights() if weighted else np.ones(len(self.links))
             values = values * self.recency(half_life) if half_life else values
-            forward = matrix_of(self.links.source, self.links.target, values, self.size)
+            source, target = self.links.source, self.links.target
             if self.directed:
-                return forward
-            backward = forward.T.tocsr()
+                return matrix_of(source, target, values, self.size)
+            return matrix_of(np.append(source, target), np.append(target, source), np.tile(values, 2), self.size)
+        forward = self.adjacency("out", weighted, half_life)
+        if orientation == "in":
+            return forward.T.tocsr()
+        backward = self.adjacency("in", weighted, half_life)
         either = forward + backward if weighted else forward.maximum(backward)
         return either.multiply(forward.minimum(backward) > 0) if orientation == "mutual" else either
 

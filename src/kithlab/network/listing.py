@@ -91,14 +91,16 @@ class Listing:
         places = np.arange(1, len(self) + 1, dtype=np.int32)
         if overall or not len(self):
             return places
-        lengths = np.bincount(self.source)
-        places -= np.repeat((np.cumsum(lengths) - lengths).astype(np.int32), lengths)
+        starts = self._starts(self.source[-1] + 1)
+        places -= np.repeat(starts[:-1], np.diff(starts))
         return places
+
+    def _starts(self, size: int) -> IntArray:
+        return np.searchsorted(self.source, np.arange(size + 1, dtype=self.source.dtype)).astype(np.int32)
 
     def take(self, kept: IntArray | BoolArray) -> "Listing":
         return Listing(self.source[kept], self.target[kept], self.score[kept], self.answers, self.bins)
 
     def matrix(self, size: int) -> Sparse:
         """Per-source lists as rows, best first."""
-        starts = np.concatenate([[0], np.cumsum(np.bincount(self.source, minlength=size))]).astype(np.int32)
-        return sparse.csr_array((self.score.astype(np.float64), self.target, starts), shape=(size, size))
+        return sparse.csr_array((self.score.astype(np.float64), self.target, self._starts(size)), shape=(size, size))

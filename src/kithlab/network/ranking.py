@@ -10,12 +10,13 @@ import numpy as np
 from kithlab.arrays import FloatArray, IntArray, Sparse
 from kithlab.compiled import in_threads
 from kithlab.errors import KithlabError
-from kithlab.hashing import pair_hash
+from kithlab.hashing import tie_hash
 from kithlab.network.graph import entry_rows, pair_keys
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.loop import packing
-from kithlab.network.loop.rows import Workspace, score_rows, score_sorted_rows
-from kithlab.network.loop.selection import Output, Selection, flush, new_selection
+from kithlab.network.loop.arguments import new_workspace
+from kithlab.network.loop.rows import score_rows, score_sorted_rows
+from kithlab.network.loop.selection import SORTS_UP_TO, Output, Selection, flush, new_output, new_selection
 from kithlab.network.loop.tally import Tally, bins_of, new_tally
 from kithlab.network.scores import ByTarget, Dense, Product, Scores
 
@@ -86,10 +87,15 @@ def merge(parts: Sequence[Listing], candidates: Candidates, top: int) -> Listing
         answers=np.sum([part.answers for part in parts], axis=0),
         bins=np.sum([part.bins for part in parts], axis=0),
     )
-    if not candidates.overall:
-        return whole
-    ties = pair_hash(candidates.hashes[whole.source], candidates.hashes[whole.target]) >> np.uint64(32)
-    return whole.take(np.lexsort((pair_keys(whole.source, whole.target), ties, whole.score))[::-1][:top])
+    return _in_order(whole, candidates, top) if candidates.overall else whole
+
+
+def _in_order(listing: Listing, candidates: Candidates, top: int) -> Listing:
+    """Sort as the kernel does, and cut to `top`."""
+    ties = tie_hash(candidates.hashes[listing.source], candidates.hashes[listing.target])
+    last = [] if candidates.overall else [-listing.source]
+    listing = listing.take(np.lexsort((pair_keys(listing.source, listing.target), ties, listing.score, *last))[::-1])
+    return listing.take(listing.ranks(candidates.overall) <= top)
 
 
 class _Run:
@@ -102,7 +108,7 @@ class _Run:
         self.size = len(candidates.hashes)
         self.top = min(request.top, candidates.targets * (self.size if candidates.overall else 1))
         self.scope = packing.scope(candidates, request.asked)
-        self.answers = np.zeros((self.width, len(self.scope.asked.columns)), np.float32)
+        self.answers = np.zeros((self.used, len(self.scope.asked.columns)), np.float32)
         self.states: list[tuple[Selection, Tally]] = []
         self.local = threading.local()
         if isinstance(self.first, ByTarget):
@@ -111,7 +117,7 @@ class _Run:
         else:
             lanes = [*models, *[self.first] * (self.width - len(models))]
             self.factors_of = packing.factors(lanes, candidates)
-            self.correction = packing.correction(lanes, self.size)
+            self.correction = packing.correction(models, self.size)
 
     def chunks(self) -> list[IntArray]:
         """Chunks do not depend on the thread count. The hubs come first, so threads end together."""
@@ -123,36 +129,32 @@ class _Run:
     def score_chunk(self, sources: IntArray) -> list[Listing]:
         local, width = self.local, self.width
         if not hasattr(local, "work"):
-            touched = np.empty(self.size + 1, np.uint32)
-            local.work = Workspace(np.zeros(self.size * width), touched, np.zeros(width), np.zeros(2 * width))
+            local.work = new_workspace(self.size, width)
             local.selection, local.tally = new_selection(self.top, width), new_tally(self.request.thresholds)
             self.states.append((local.selection, local.tally))
-        output = self.new_output(0 if self.candidates.overall else len(sources) * self.top)
+        output = new_output(0 if self.candidates.overall else len(sources), self.top, width)
         if isinstance(self.first, ByTarget):
             slopes, offsets, values = map(packing.doubles, (self.first.slopes, self.first.offsets, self.first.values))
             if self.top:
                 line = (slopes, offsets, self.order, values)
-                score_sorted_rows(sources, *line, self.scope, local.work.sums, local.selection, output)
+                score_sorted_rows(sources, *line, self.scope, local.work, local.selection, output)
         elif len(sources):
             inputs = ((0,) * width, sources, self.factors_of(sources), self.correction, self.scope)
             score_rows(*inputs, local.work, local.selection, local.tally, self.answers, output)
         return self.unpack(output)
 
     def finish(self, selection: Selection) -> list[Listing]:
-        output = self.new_output(self.top)
+        output = new_output(1, self.top, self.width)
         flush(selection, output)
         return self.unpack(output)
-
-    def new_output(self, room: int) -> Output:
-        shape = (self.width, room)
-        return Output(np.empty(shape, np.int64), np.empty(shape, np.float32), np.zeros(self.width, np.int64))
 
     def unpack(self, output: Output) -> list[Listing]:
         listings = []
         for lane, length in enumerate(output.lengths[: self.used]):
-            pairs = output.pairs[lane, :length]
-            source, target = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
-            listings.append(Listing(source, target, output.scores[lane, :length].copy()))
+            listing = Listing(
+                output.sources[lane, :length], output.targets[lane, :length], output.scores[lane, :length]
+            )
+            listings.append(listing if self.top <= SORTS_UP_TO else _in_order(listing, self.candidates, self.top))
         return listings
 
     def own_entries(self, matrix: Sparse) -> tuple[IntArray, IntArray, IntArray]:

@@ -203,7 +203,7 @@ class StudyJobs:
         settings = {"protocol": self.common["protocol"], "sweep": asdict(entry.sweep)}
         inputs, parts = self.data | self.features.get(label, {}), costs.ranges(study, entry)
         work, memory = costs.scoring_work(study, entry), costs.scoring_memory(study, entry)
-        cost = costs.cost(study, work / parts, memory, parallel=True)
+        cost = costs.cost(study, work / parts, memory, parallel=study.facts.large or len(study.entries) == 1)
         options: dict[str, Any] = {"label": label, "classes": [entry.sweep.path]}
         steps = (
             {"sweep": "sweep_range", "range": "score_range"} if self.family == "network" else {"sweep": "sweep_range"}

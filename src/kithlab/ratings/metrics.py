@@ -5,9 +5,6 @@ import numpy as np
 from kithlab.arrays import FloatArray
 from kithlab.ratings.predictor import Prediction
 
-METRICS = ("mae", "rmse", "accuracy", "precision", "recall", "f1", "coverage")
-LOWER_IS_BETTER = frozenset({"mae", "rmse"})
-
 
 def terms(
     truth: FloatArray, prediction: Prediction, like: float, recommend: float

@@ -11,7 +11,7 @@ import numpy as np
 from kithlab.arrays import FloatArray, HashArray, IntArray
 from kithlab.compiled import in_threads, kernel
 from kithlab.hashing import pair_hash
-from kithlab.ratings.lanes import aligned_table
+from kithlab.lanes import aligned_table
 from kithlab.ratings.rows import Rows, spans
 
 mix = kernel(allocates=False)(pair_hash)

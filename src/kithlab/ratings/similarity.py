@@ -12,8 +12,8 @@ import numpy as np
 from kithlab.arrays import FloatArray, HashArray, IntArray
 from kithlab.compiled import kernel
 from kithlab.hashing import salted
+from kithlab.lanes import add_lanes
 from kithlab.ratings.channels import channel_vectors
-from kithlab.ratings.lanes import add_lanes
 from kithlab.ratings.matrix import OTHER, Ratings, Side
 from kithlab.ratings.measures import COSINE, EUCLIDEAN, MEASURES, PEARSON, from_sums, size_term, term
 from kithlab.ratings.neighbors import Block, Similarity, mix
@@ -211,14 +211,14 @@ def _fill_corated(measure: int, rows: Rows, raters: Rows, block: Block) -> None:
             if measure == PEARSON:
                 for place in range(len(others)):
                     other, b = others[place], values[place]
-                    add_lanes(sums, other, _corated_terms(PEARSON, a, b))
-                    add_lanes(plain, other, (a, b))
+                    add_lanes(sums, other, _corated_terms(PEARSON, a, b), 1.0)
+                    add_lanes(plain, other, (a, b), 1.0)
             elif measure <= EUCLIDEAN:
                 for place in range(len(others)):
-                    add_lanes(sums, others[place], _corated_terms(COSINE, a, values[place]))
+                    add_lanes(sums, others[place], _corated_terms(COSINE, a, values[place]), 1.0)
             else:
                 for place in range(len(others)):
-                    add_lanes(sums, others[place], _corated_terms(measure, a, values[place]))
+                    add_lanes(sums, others[place], _corated_terms(measure, a, values[place]), 1.0)
         if measure == PEARSON and len(wanted) == len(sums):
             for other in range(len(sums)):
                 similarities[other] = _from_corated(PEARSON, sums, plain, other)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from kithlab.arrays import FloatArray, IntArray
-from kithlab.config.algorithm import Algorithm, Facts
+from kithlab.config.algorithm import Combiner, Facts
 from kithlab.hashing import pair_hash, salted
 from kithlab.ratings.baselines import Bias, both_seen
 from kithlab.ratings.blend import Blend
@@ -15,6 +15,7 @@ from kithlab.ratings.channels import channel_vectors
 from kithlab.ratings.matrix import SIDES, Ratings, Side
 from kithlab.ratings.predictor import Prediction
 from kithlab.ratings.spectral import implicit_coordinates, one_blas_thread
+from kithlab.trees import Trees
 
 _FEWEST_LABELS = 1000
 _MOST_LABELS = 300_000
@@ -41,7 +42,7 @@ _BOOSTING = {
 @dataclass(frozen=True)
 class Stack:
     blend: Blend
-    boosters: tuple[Any, ...]
+    boosters: tuple[Trees, ...]
     """LightGBM models of the blend's error, in widths of the scale; none where they did not help."""
     coordinates: dict[Side, FloatArray]
     """Kept from the learning data, since another decomposition would point its axes elsewhere."""
@@ -57,18 +58,20 @@ class Stack:
         for start in range(0, len(values) if self.boosters else 0, _PAIRS_AT_ONCE):
             part = slice(start, start + _PAIRS_AT_ONCE)
             features = _features(train, self.coordinates, users[part], items[part], base[part], values[part])
-            corrections = [booster.predict(features, num_threads=threads) for booster in self.boosters]
+            corrections = [booster(features, threads) for booster in self.boosters]
             values[part] += _width(train) * sum(corrections) / len(corrections)
         return Prediction.on(train.scale, values, both_seen(train, users, items))
 
 
-class Stacked(Algorithm):
+class Stacked(Combiner):
     """A blend of the other algorithms' predictions, corrected by boosted trees.
 
     Σ w(a) r̂(a) + g(features), with w ≥ 0 and Σ w = 1. LightGBM fits g to the blend's errors, from the
     predictions and the user's and the item's bias, count, spread, channel shares and implicit factors.
     It keeps only as many trees as help on labels that they were not fitted on, which may be none.
     """
+
+    members_field = "predictors"
 
     predictors: tuple[str, ...] | None = Field(default=None, min_length=1)
     """Labels of the algorithms to combine; left out, all of them."""
@@ -123,7 +126,7 @@ class Stacked(Algorithm):
             values[held] = stack.predict(train, users[held], items[held], base[held], threads).values
         return Prediction.on(train.scale, values, both_seen(train, users, items))
 
-    def _boost(self, features: FloatArray, errors: FloatArray, seed: int, threads: int) -> tuple[Any, ...]:
+    def _boost(self, features: FloatArray, errors: FloatArray, seed: int, threads: int) -> tuple[Trees, ...]:
         """A booster for each half of the labels, both stopped where they do best on the other half."""
         import lightgbm
 
@@ -139,7 +142,7 @@ class Stacked(Algorithm):
         )
         if min(result["valid l2-mean"]) >= np.mean(errors**2):
             return ()
-        return tuple(result["cvbooster"].boosters)
+        return tuple(map(Trees, result["cvbooster"].boosters))
 
     def work(self, facts: Facts) -> float:
         return (700 + 20 * self.trees) * facts.links + 500 * self.trees * min(facts.links / 10, _MOST_LABELS)

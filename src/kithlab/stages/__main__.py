@@ -12,7 +12,8 @@ from kithlab.errors import KithlabError
 from kithlab.store import Store
 
 
-def run(store: Store, spec_file: Path, threads: int) -> None:
+def run(store: Store, spec_file: Path, threads: int) -> float:
+    """Returns the seconds that the stage worked, without start-up and compilation."""
     from kithlab.stages.job import Job
 
     text = spec_file.read_bytes()
@@ -26,12 +27,18 @@ def run(store: Store, spec_file: Path, threads: int) -> None:
         for name, path in outputs.items():
             (path if name == "work" else path.parent).mkdir(parents=True)
         inputs = {name: store.root / path for name, path in spec["inputs"].items()}
-        getattr(import_module(module), function)(Job(spec["settings"], inputs, outputs, threads))
+        stage = getattr(import_module(module), function)
+        compiled = sys.modules.get("kithlab.compiled")
+        clock = compiled.clock if compiled else time.perf_counter
+        start = clock()
+        stage(Job(spec["settings"], inputs, outputs, threads))
+        worked: float = clock() - start
         # A job can outlive the run that started it, and the next run may have other settings.
         if spec_file.read_bytes() != text:
             raise KithlabError("the settings changed while this job ran")
         for name, path in outputs.items():
             store.publish(path, spec["outputs"][name])
+    return worked
 
 
 def main(results: str, spec_file: str, threads: str) -> int:
@@ -39,16 +46,18 @@ def main(results: str, spec_file: str, threads: str) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Threads are ours to hand out: a threaded BLAS would thrash, and round differently for each count.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    # OpenMP threads that spin while they wait make LightGBM tens of times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     store, start = Store(Path(results)), time.perf_counter()
     name = store.job_name(Path(spec_file))
     try:
-        run(store, Path(spec_file), int(threads))
+        worked = run(store, Path(spec_file), int(threads))
     except MemoryError:
         cause = "out of memory; lower `top` or the model's size, or run with fewer --cores"
     except (KithlabError, OSError) as error:
         cause = str(error)
     else:
-        print(f"{name}: done in {time.perf_counter() - start:.1f} s on {threads} thread(s)")
+        print(f"{name}: worked {worked:.2f} s of {time.perf_counter() - start:.2f} s, on {threads} thread(s)")
         return 0
     print(f"kithlab: {name}: {cause}", file=sys.stderr)
     print(f"{name}: {cause}")

@@ -1,12 +1,13 @@
 """Fusion by a classifier over a table with one row per pair, and the RankLearn paper's three."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import Field
 
 from kithlab.arrays import BoolArray, FloatArray, IntArray
+from kithlab.compiled import in_threads
 from kithlab.hashing import salted, uniform
 from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
@@ -20,6 +21,8 @@ _BLOCK = 500_000
 
 
 class Learner(Fusion):
+    trains_side_by_side: ClassVar[bool] = False
+
     max_rows: int = Field(default=20_000, ge=100)
     """A larger pool is sampled, hits first, and the rows are weighted to stand for all of it."""
 
@@ -41,9 +44,12 @@ class Learner(Fusion):
         node = pool.target if pool.overall else pool.source
         folds = (uniform(salted(pool.graph.hashes, "folds")) * _FOLDS).astype(np.int8)[node]
         table, scores = self.table(pool), np.zeros(len(pool), np.float32)
-        for fold in range(_FOLDS):
-            predict = self._fit(pool, table, np.flatnonzero(folds != fold), labels, threads)
+
+        def score_fold(fold: int) -> None:
+            predict = self._fit(pool, table, np.flatnonzero(folds != fold), labels, 1)
             scores[folds == fold] = _in_blocks(predict, table, np.flatnonzero(folds == fold))
+
+        in_threads(score_fold, range(_FOLDS), threads if self.trains_side_by_side else 1)
         return scores
 
     def _fit(self, pool: Pool, table: Table, places: IntArray, labels: IntArray, threads: int) -> Predict:

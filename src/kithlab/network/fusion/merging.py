@@ -8,7 +8,7 @@ from pydantic import Field
 from kithlab.arrays import Array, BoolArray, FloatArray, IntArray
 from kithlab.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
-from kithlab.hashing import salted, uniform
+from kithlab.hashing import salted, tie_hash, uniform
 from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
 
@@ -74,7 +74,8 @@ class RankLearn(Fusion):
 def inputs(pool: Pool) -> list[IntArray]:
     """RankLearn's lists: the rankers', then Borda's."""
     points = borda_points(pool).astype(np.float32)
-    by_borda = np.lexsort((pool.hashes >> np.uint64(32), points))[::-1][: pool.top]
+    ties = tie_hash(pool.graph.hashes[pool.source], pool.graph.hashes[pool.target])
+    by_borda = np.lexsort((ties, points))[::-1][: pool.top]
     return [*pool.lists, by_borda.astype(np.int32)]
 
 

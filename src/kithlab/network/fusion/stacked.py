@@ -11,6 +11,7 @@ from kithlab.network.fusion.features import stacking_table
 from kithlab.network.fusion.learners import Learner, Predict, Table
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import RECIPROCAL
+from kithlab.trees import MOST_LEAVES, Trees
 
 _FEWEST_HITS = 50
 
@@ -22,10 +23,12 @@ class Stacked(Learner):
     most, so with few labels the result is that blend.
     """
 
+    trains_side_by_side = True
+
     target: Literal["any", "reciprocal"] = "any"
     trees: int = Field(default=300, ge=0)
     learning_rate: float = Field(default=0.04, gt=0, le=1)
-    leaves: int = Field(default=15, ge=2)
+    leaves: int = Field(default=15, ge=2, le=MOST_LEAVES)
     max_rows: int = Field(default=250_000, ge=100)
 
     @classmethod
@@ -62,18 +65,18 @@ class Stacked(Learner):
             "max_bin": 63,
             "seed": seed,
             "deterministic": True,
-            "force_col_wise": True,
-            "num_threads": threads,
+            "force_row_wise": True,
+            # More threads would add in another order, and grow other trees.
+            "num_threads": 1,
             "verbose": -1,
         }
         data = lightgbm.Dataset(rows, hits, init_score=np.log(blend(rows)) + offset, params=options)
-        model = lightgbm.train(options, data, min(self.trees, int(hits.sum()) // 3))
+        correction = Trees(lightgbm.train(options, data, min(self.trees, int(hits.sum()) // 3)))
         # Odds for the whole pool, which the sample overstates.
         offset += np.log(weights[hits].mean() / weights[~hits].mean())
 
         def predict(table: FloatArray) -> FloatArray:
-            correction = np.asarray(model.predict(table, raw_score=True, num_threads=threads))
-            odds: FloatArray = blend(table) * np.exp(correction + offset)
+            odds: FloatArray = blend(table) * np.exp(correction(table, threads) + offset)
             return odds / (1 + odds)
 
         return predict

@@ -8,7 +8,7 @@ from scipy import sparse
 from kithlab.arrays import Array, FloatArray, IntArray, Sparse
 from kithlab.errors import KithlabError
 from kithlab.network.listing import Candidates
-from kithlab.network.loop.rows import Correction, Csr, Factors, Scope
+from kithlab.network.loop.arguments import Correction, Csr, Factors, Scope
 from kithlab.network.scores import Dense, Product, Scores
 
 _NO_VALUES = np.empty(0)

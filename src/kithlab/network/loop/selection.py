@@ -1,8 +1,10 @@
 """Keeping the best pairs of a stream.
 
 A pair's key is its float32 score above 32 bits of its hash, so one integer comparison orders by score
-and breaks ties. Keys at or above the floor pile up in a buffer; when it is full, a quickselect keeps
-the best and raises the floor.
+and breaks ties. Keys at or above the floor pile up in a buffer, which is thinned when it grows.
+
+Thinning and sorting go by counting the keys above a given one. That takes more comparisons than a heap,
+but they are vector comparisons with no branch to mispredict.
 """
 
 from typing import Any, NamedTuple
@@ -11,11 +13,15 @@ import numpy as np
 
 from kithlab.arrays import Array, Index
 from kithlab.compiled import kernel
-from kithlab.hashing import pair_hash
+from kithlab.hashing import tie_hash
 
-_pair_hash = kernel(allocates=False)(pair_hash)
-_SIGN = np.uint32(0x80000000)
-_HALF = np.uint64(32)
+BATCH = 512
+"""The most candidates that are offered at once."""
+SORTS_UP_TO = 400
+"""A longer list comes out in no order, and with some pairs too many."""
+NO_FLOOR = -(2**63)
+
+_tie_hash = kernel(allocates=False, forceinline=True)(tie_hash)
 
 
 class Selection(NamedTuple):
@@ -26,95 +32,107 @@ class Selection(NamedTuple):
     pairs: Array
     counts: Array
     floors: Array
-    stack: Array
-
-
-def new_selection(top: int, lanes: int) -> Selection:
-    room = (lanes, 2 * top + 8)
-    counts, floors = np.zeros(lanes, np.int64), np.zeros(lanes, np.uint64)
-    return Selection(top, np.empty(room, np.uint64), np.empty(room, np.int64), counts, floors, np.empty(160, np.int64))
-
-
-@kernel(allocates=False, forceinline=True)
-def score_key(score: Any) -> Any:
-    """An unsigned integer that orders as the float32 score does."""
-    bits = np.float32(score).view(np.uint32)
-    return np.uint32(~bits) if bits & _SIGN else np.uint32(bits | _SIGN)
-
-
-@kernel(allocates=False, forceinline=True)
-def key_score(key: Any) -> Any:
-    """The score in the upper half of a pair's key."""
-    bits = np.uint32(key >> _HALF)
-    return np.uint32(bits ^ _SIGN if bits & _SIGN else ~bits).view(np.float32)
-
-
-@kernel(allocates=False)
-def keep_best(keys: Array, pairs: Array, count: int, top: int, in_order: bool, stack: Array) -> int:
-    """Move the best `top` to the front, the least of them last, and sort them if `in_order`."""
-    top = min(top, count)
-    low, high, depth = 0, count, 0
-    while True:
-        if high - low < 2 or low >= top or (high < top and not in_order):
-            if depth == 0:
-                return top
-            depth -= 2
-            low, high = stack[depth], stack[depth + 1]
-            continue
-        middle, last = np.uint64((low + high) >> 1), np.uint64(high - 1)
-        pivot_key, pivot_pair = keys[middle], pairs[middle]
-        keys[middle], pairs[middle] = keys[last], pairs[last]
-        # Swapping always and advancing by the comparison leaves the processor nothing to mispredict.
-        split = np.uint64(low)
-        for place in range(np.uint64(low), last):
-            key, pair = keys[place], pairs[place]
-            keys[place], pairs[place] = keys[split], pairs[split]
-            keys[split], pairs[split] = key, pair
-            split += np.uint64((key > pivot_key) | ((key == pivot_key) & (pair > pivot_pair)))
-        keys[last], pairs[last] = keys[split], pairs[split]
-        keys[split], pairs[split] = pivot_key, pivot_pair
-        cut = int(np.int64(split))
-        # The larger side waits, which bounds the stack by log2(count).
-        if cut - low < high - cut:
-            stack[depth], stack[depth + 1], high = cut + 1, high, cut
-        else:
-            stack[depth], stack[depth + 1], low = low, cut, cut + 1
-        depth += 2
-
-
-@kernel(allocates=False, forceinline=True)
-def offer(selection: Selection, lane: int, score: float, hashes: Array, source: Index, target: Index) -> bool:
-    """Consider one pair. True if the floor rose."""
-    key = (np.uint64(score_key(score)) << _HALF) | (_pair_hash(hashes[source], hashes[target]) >> _HALF)
-    count = selection.counts[lane]
-    selection.keys[lane, count], selection.pairs[lane, count] = key, (np.int64(source) << 32) | target
-    count += key >= selection.floors[lane]
-    full: bool = count == selection.keys.shape[1]
-    if full:
-        keys, pairs = selection.keys[lane], selection.pairs[lane]
-        count = keep_best(keys, pairs, count, selection.top, count < 0, selection.stack)
-        selection.floors[lane] = keys[count - 1]
-    selection.counts[lane] = count
-    return full
 
 
 class Output(NamedTuple):
     """Finished lists, end to end, per lane."""
 
-    pairs: Array
+    sources: Array
+    targets: Array
     scores: Array
     lengths: Array
+
+
+def new_selection(top: int, lanes: int) -> Selection:
+    keys, pairs = np.empty((2, lanes, 2 * top + 8 + BATCH), np.int64)
+    return Selection(top, keys, pairs, np.zeros(lanes, np.int64), np.full(lanes, NO_FLOOR))
+
+
+def new_output(lists: int, top: int, lanes: int) -> Output:
+    room = (lanes, lists * (top if top <= SORTS_UP_TO else 2 * top) + 2 * min(top, SORTS_UP_TO) + 8)
+    ends = np.empty((2, *room), np.int32)
+    return Output(ends[0], ends[1], np.empty(room, np.float32), np.zeros(lanes, np.int64))
+
+
+@kernel(allocates=False, forceinline=True)
+def score_key(score: Any) -> Any:
+    """An integer that orders as the float32 score does."""
+    bits = np.int64(np.float32(score).view(np.int32))
+    return bits ^ ((bits >> 63) & 0x7FFFFFFF)
+
+
+@kernel(allocates=False, forceinline=True)
+def key_score(key: Any) -> Any:
+    """The score in the upper half of a pair's key."""
+    return np.int32((key >> 32) ^ ((key >> 63) & 0x7FFFFFFF)).view(np.float32)
+
+
+@kernel(allocates=False, forceinline=True)
+def _count_above(keys: Array, count: Index, key: Index) -> Index:
+    above = 0
+    for place in range(np.uint64(count)):
+        above += keys[place] > key
+    return above
+
+
+@kernel(allocates=False)
+def _thin(keys: Array, pairs: Array, count: Index, top: int) -> tuple[Index, Index]:
+    """Try keys at random for one that leaves between top and a quarter more. Returns it, and how many are left."""
+    floor, ceiling, left, state = NO_FLOOR, 2**63 - 1, count, np.uint64(count)
+    for _ in range(64 * count):
+        if left <= top + 1 + top // 4:
+            break
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        key = keys[((state >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)]
+        if floor < key < ceiling:
+            reaching = _count_above(keys, count, key - 1)
+            floor, ceiling, left = (key, ceiling, reaching) if reaching >= top else (floor, key, left)
+    kept = np.uint64(0)
+    for place in range(np.uint64(count)):
+        key = keys[place]
+        keys[kept], pairs[kept] = key, pairs[place]
+        kept += np.uint64(key >= floor)
+    return floor, left
+
+
+@kernel(allocates=False, forceinline=True)
+def offer(
+    selection: Selection, lane: int, hashes: Array, source: Index, targets: Array, scores: Array, count: Index
+) -> bool:
+    """Consider a batch of one source's targets. True if the floor rose."""
+    keys, pairs, own, floor = selection.keys[lane], selection.pairs[lane], hashes[source], selection.floors[lane]
+    held = np.uint64(selection.counts[lane])
+    for place in range(np.uint64(count)):
+        target, score = targets[place], scores[place]
+        key = (score_key(score) << 32) | np.int64(_tie_hash(own, hashes[target]))
+        keys[held], pairs[held] = key, (source << 32) | target
+        held += np.uint64((key >= floor) & (score != 0))
+    selection.counts[lane] = held
+    crowded: bool = selection.counts[lane] >= 2 * selection.top + 4
+    if crowded:
+        selection.floors[lane], selection.counts[lane] = _thin(keys, pairs, selection.counts[lane], selection.top)
+    return crowded
 
 
 @kernel(allocates=False)
 def flush(selection: Selection, output: Output) -> None:
     """Append each lane's list to the output, best first, and start afresh."""
+    sort = selection.top <= SORTS_UP_TO
     for lane in range(len(selection.counts)):
-        keys, pairs, count = selection.keys[lane], selection.pairs[lane], selection.counts[lane]
-        count = keep_best(keys, pairs, count, selection.top, count >= 0, selection.stack)
-        start = output.lengths[lane]
-        for place in range(count):
-            output.pairs[lane, start + place] = pairs[place]
-            output.scores[lane, start + place] = key_score(keys[place])
-        output.lengths[lane] += count
-        selection.counts[lane], selection.floors[lane] = 0, 0
+        keys, pairs, start = selection.keys[lane], selection.pairs[lane], output.lengths[lane]
+        sources, targets, scores = (
+            output.sources[lane, start:],
+            output.targets[lane, start:],
+            output.scores[lane, start:],
+        )
+        _, count = _thin(keys, pairs, selection.counts[lane], selection.top)
+        for place in range(np.uint64(count)):
+            targets[place] = -1
+        for place in range(np.uint64(count)):
+            rank = np.uint64(_count_above(keys, count, keys[place]) if sort else np.int64(place))
+            # Two keys can be equal.
+            while targets[rank] >= 0:
+                rank += np.uint64(1)
+            sources[rank], targets[rank], scores[rank] = pairs[place] >> 32, pairs[place], key_score(keys[place])
+        output.lengths[lane] += min(count, selection.top) if sort else count
+        selection.counts[lane], selection.floors[lane] = 0, NO_FLOOR

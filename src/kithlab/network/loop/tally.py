@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import Array, FloatArray, Index, IntArray
+from kithlab.arrays import Array, FloatArray, IntArray
 from kithlab.compiled import kernel
 from kithlab.network.loop.selection import score_key
 
@@ -32,9 +32,9 @@ def new_tally(thresholds: FloatArray | None) -> Tally:
     if thresholds is None:
         return Tally(np.empty(0, np.int64), np.empty(0, np.uint32), 0, 0, np.empty(0, np.int64))
     bits = thresholds.astype(np.float32).view(np.int32).astype(np.int64)
-    keys = np.where(bits < 0, ~bits, bits + 2**31)
+    keys = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
     # 0 lies far from every other key and would waste most of the buckets.
-    spread = keys[thresholds != 0] if thresholds.any() else np.array([2**31])
+    spread = keys[thresholds != 0] if thresholds.any() else keys[:1]
     lowest, span = int(spread[0]), int(spread[-1] - spread[0])
     shift = max(span.bit_length() - min(len(keys).bit_length() + 4, 19), 0)
     starts = np.searchsorted(keys, lowest + (np.arange((span >> shift) + 2) << shift))
@@ -45,7 +45,7 @@ def new_tally(thresholds: FloatArray | None) -> Tally:
 
 @kernel(allocates=False, forceinline=True)
 def count_score(tally: Tally, score: float) -> None:
-    key: Index = np.int64(score_key(score))
+    key = score_key(score)
     bucket = np.uint64(min(max(key - tally.lowest, 0) >> tally.shift, len(tally.starts) - 2))
     one = np.uint64(1)
     low, high = np.uint64(tally.starts[bucket]), np.uint64(tally.starts[bucket + one])

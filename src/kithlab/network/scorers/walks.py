@@ -12,8 +12,8 @@ from kithlab.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import Graph, inverse, scaled
 from kithlab.network.listing import Candidates, Request
+from kithlab.network.loop.arguments import Csr
 from kithlab.network.loop.packing import doubles, pattern
-from kithlab.network.loop.rows import Csr
 from kithlab.network.ranking import rank
 from kithlab.network.scorers.base import WeightedScorer
 from kithlab.network.scores import Product
