@@ -28,7 +28,8 @@ def test_time_decay_is_not_one_of_the_thesis_methods(tmp_path):
     algorithms = {"recent": {"use": "popularity", "half_life": 0.1}, "implicit_mf": {}, "popularity": {}}
     results = Results(evaluated(tmp_path, config_of("contacts", algorithms), lambda label, **_: figures[label], 0.05))
     found = outcome(contact_findings(results), "factorisation has the best")
-    assert (found.verdict, found.may_be_noise) == (HOLDS, True)
+    assert (found.verdict, found.may_be_noise) == (NOISE, False)
+    assert found.evidence == "Test Precision@10: implicit_mf 0.2100; popularity 0.2000."
 
 
 def test_settings_are_chosen_on_validation_and_compared_on_test(tmp_path):

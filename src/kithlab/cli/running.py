@@ -103,10 +103,8 @@ def _show_results(plan: Any) -> None:
                 table.add_column(heading, no_wrap=heading != "against the winner")
             with (root / part.name / "leaderboard.csv").open(encoding="utf-8", newline="") as file:
                 for row in csv.DictReader(file):
-                    figures = [
-                        row[name] for name in (f"validation_{metric}", metric, "ci_low", "ci_high") if name in row
-                    ]
-                    *stages, low, high = (f"{float(figure):.4g}" for figure in figures)
+                    names = f"validation_{metric}", metric, "ci_low", "ci_high"
+                    *stages, low, high = (f"{float(figure):.4g}" for figure in map(row.get, names) if figure)
                     verdict = row["verdict"].removesuffix(" of the winner").removesuffix(" than the winner")
                     table.add_row(*map(Text, (row["algorithm"], *stages, f"{low} to {high}", verdict)))
             console.print()

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kithlab.arrays import FloatArray
 from kithlab.config.metric_names import metric_names, sign
 from kithlab.config.protocol import Protocol
 from kithlab.evaluation.selection import most_often
@@ -25,6 +28,11 @@ class Entry:
     """For each selecting metric, the best setting in each fold."""
     fit_seconds: float
     score_seconds: float
+
+    @cached_property
+    def unit_shifts(self) -> FloatArray:
+        """Leaving a unit out of every fold moves the mean over folds by the mean of its shifts."""
+        return self.shifts.groupby("unit")["shift"].sum().to_numpy(float) / self.shifts["fold"].nunique()
 
     def by_fold(self, stage: str, chosen_by: str) -> pd.DataFrame:
         """A row per fold and a column per metric, of the setting chosen in that fold."""
@@ -59,11 +67,7 @@ def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFram
 def _certainty(entries: Mapping[str, Entry], figures: "pd.Series[float]", protocol: Protocol) -> pd.DataFrame:
     """The interval of each test figure, and its paired test against the first."""
     metric, (winner, *others) = protocol.select[0], figures.index
-    # Leaving a unit out of every fold moves the mean over folds by the mean of its shifts.
-    shifts = {
-        label: entries[label].shifts.groupby("unit")["shift"].sum().to_numpy() / len(protocol.folds)
-        for label in figures.index
-    }
+    shifts = {label: entry.unit_shifts for label, entry in entries.items()}
     margins = np.array([margin(shifts[label]) for label in figures.index])
     gaps = sign(metric) * (figures - figures[winner])
     p_values = holm([paired_p_value(gaps[label], shifts[label] - shifts[winner]) for label in others])
@@ -79,6 +83,15 @@ def _certainty(entries: Mapping[str, Entry], figures: "pd.Series[float]", protoc
             "verdict": ["winner", *verdicts],
         },
         index=figures.index,
+    )
+
+
+def pairwise_tests(entries: Mapping[str, Entry], board: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """The paired test of each two rows, uncorrected: for claims that name both in advance."""
+    rows = zip(board["algorithm"], board[metric], strict=True)
+    return pd.DataFrame(
+        {"first": a, "second": b, "p_value": paired_p_value(x - y, entries[a].unit_shifts - entries[b].unit_shifts)}
+        for (a, x), (b, y) in combinations(rows, 2)
     )
 
 

@@ -24,6 +24,11 @@ def _for_contacts(facts: Facts) -> Entries:
     sides = {"v": ["in", "und"]} if facts.directed and not facts.large else {}
     if facts.weighted:
         entries["weighted_resource_allocation"] = {"use": "resource_allocation", "weighted": True, **sides}
+    if not facts.large:
+        entries |= (
+            {"weighted_user_knn": {"use": "user_knn", "weighted": True, "k": [50, 200]}} if facts.weighted else {}
+        )
+        entries["rooted_pagerank"] = {"weighted": facts.weighted}
     if facts.timed:
         half_lives = [0.1] if facts.large else [0.01, 0.03, 0.1, 0.3]
         entries["recent_popularity"] = {"use": "popularity", "half_life": half_lives}
@@ -46,6 +51,8 @@ def _for_links(facts: Facts) -> Entries:
         recent = {"half_life": [0.1] if facts.large else [0.05, 0.15, 0.4], "weighted": facts.weighted}
         entries["recent_adamic_adar"] = {"use": "adamic_adar", **recent}
         entries["recent_resource_allocation"] = {"use": "resource_allocation", **recent}
+        entries["recent_cosine"] = {"use": "cosine", **recent}
+        entries["recent_local_path"] = {"use": "local_path", **recent, "half_life": 0.1, "beta": 0.03}
     return entries | _plain("borda", "ranklearn", "knn_classifier", "decision_tree", "adaboost", "stacked")
 
 

@@ -29,6 +29,8 @@ class Pipeline:
         try:
             files = [Path(file) for file in workflow.configfiles]
             beside = next((file.parent for file in reversed(files) if "studies" in load_config(file)), None)
+            # Specs name this folder, and a project that is moved whole should keep its cache.
+            beside = beside.relative_to(Path.cwd()) if beside and beside.is_relative_to(Path.cwd()) else beside
             self.plan = Plan(config, beside, workflow.is_main_process)
             if workflow.is_main_process:
                 print(*self.plan.descriptions, sep="\n", file=sys.stderr)

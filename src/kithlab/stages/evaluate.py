@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from kithlab.data.spreadsheet import csv_writer, inert
 from kithlab.data.tables import read_json, write_json
-from kithlab.evaluation.leaderboard import Entry, best_settings, leaderboard, pooled_activity, verdict
+from kithlab.evaluation.leaderboard import Entry, best_settings, leaderboard, pairwise_tests, pooled_activity, verdict
 from kithlab.stages.job import Job
 
 FORMAT = 1
@@ -40,14 +40,15 @@ def evaluate(job: Job) -> None:
     board = leaderboard(entries, protocol)
     answer = verdict(board, protocol)
     _write_csv(board, job.outputs["leaderboard"])
-    _write_csv(pooled_activity(gathered("activity")), job.outputs["activity"])
+    _write_csv(activity := pooled_activity(gathered("activity")), job.outputs["activity"])
     gathered("metrics").to_parquet(job.outputs["metrics"], index=False)
 
     # The figures and the report read these, exact and without a spreadsheet's escapes.
     tables = {
         "leaderboard": board,
         "best": best_settings(entries),
-        "activity": pooled_activity(gathered("activity")),
+        "activity": activity,
+        "pairs": pairwise_tests(entries, board, protocol.select[0]),
     }
     for name, table in (tables | {name: gathered(name) for name in ("curves", "windows", "draws")}).items():
         if len(table):

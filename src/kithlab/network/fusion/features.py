@@ -5,8 +5,10 @@ import numpy as np
 from kithlab.arrays import FloatArray, IntArray
 from kithlab.network.fusion.learners import Table
 from kithlab.network.fusion.pool import Pool
-from kithlab.network.graph import Graph, inverse
-from kithlab.network.listing import entries
+from kithlab.network.graph import Graph, entry_rows, inverse
+from kithlab.network.listing import Candidates, Request, entries
+from kithlab.network.ranking import rank
+from kithlab.network.scores import Product
 
 _HALF_LIVES = (0.01, 0.05, 0.2)
 
@@ -40,7 +42,18 @@ def node_features(graph: Graph) -> FloatArray:
                 fresh = total(0.5 ** (graph.age(links.first) / half_life))
                 columns.append(fresh / (fresh.mean() or 1))
             columns.append(fresh * inverse(degree))
+    if links.last is not None:
+        recent = graph.adjacency("und", half_life=_HALF_LIVES[2])
+        activity = recent.sum(axis=1)
+        columns += [recent @ activity * inverse(activity), recent.max(axis=1).toarray().ravel() * inverse(activity)]
     return np.column_stack(columns).astype(np.float32)
+
+
+def _clustering(graph: Graph) -> FloatArray:
+    """The share of each node's pairs of contacts that are linked: one large team, or many small ones."""
+    contacts, degree = graph.adjacency("und"), graph.degree("und")
+    shared = rank(Product(contacts, contacts), Candidates.anyone(graph), Request(asked=contacts)).answers
+    return (np.bincount(entry_rows(contacts), shared, graph.size) * inverse(degree * (degree - 1))).astype(np.float32)
 
 
 def _yardsticks(pool: Pool, scores: FloatArray) -> FloatArray:
@@ -55,6 +68,8 @@ def _yardsticks(pool: Pool, scores: FloatArray) -> FloatArray:
 def stacking_table(pool: Pool) -> Table:
     """Column 0 is the blend: the mean of the rankers' scores, each relative to its best."""
     graph, nodes = pool.graph, node_features(pool.graph)
+    if pool.overall and graph.items is None:
+        nodes = np.column_stack([nodes, _clustering(graph)])
     yardsticks = np.column_stack([_yardsticks(pool, scores) for scores in pool.scores])
 
     def table(places: IntArray) -> FloatArray:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from kithlab.arrays import BoolArray, FloatArray, IntArray
-from kithlab.config.algorithm import Facts, Grid
+from kithlab.config.algorithm import Facts
 from kithlab.network.fusion.features import stacking_table
 from kithlab.network.fusion.learners import Learner, Predict, Table
 from kithlab.network.fusion.pool import Pool
@@ -26,14 +26,10 @@ class Stacked(Learner):
     trains_side_by_side = True
 
     target: Literal["any", "reciprocal"] = "any"
-    trees: int = Field(default=300, ge=0)
-    learning_rate: float = Field(default=0.04, gt=0, le=1)
+    trees: int = Field(default=150, ge=0)
+    learning_rate: float = Field(default=0.08, gt=0, le=1)
     leaves: int = Field(default=15, ge=2, le=MOST_LEAVES)
-    max_rows: int = Field(default=250_000, ge=100)
-
-    @classmethod
-    def default_sweep(cls, facts: Facts) -> Grid:
-        return {"trees": [60], "learning_rate": [0.15]} if facts.large else {}
+    max_rows: int = Field(default=120_000, ge=100)
 
     def obstacle(self, facts: Facts) -> str | None:
         one_way = facts.bipartite or not facts.directed

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from kithlab.config.metric_names import sign
+from kithlab.evaluation.leaderboard import LEVEL
 from kithlab.report.results import Results
 from kithlab.report.wording import metric_title, number_format, p_text
 
@@ -78,8 +79,9 @@ def compare(results: Results, first: Contender | None, second: Contender | None,
             close, p = rows["verdict"].iloc[-1].startswith("within"), rows["p_value"].iloc[-1]
             certainty = f"Paired test, corrected: {p_text(p, named=True)}."
             return Outcome(NOISE if close else verdict, evidence, certainty)
-        if rows["ci_low"].max() > rows["ci_high"].min():
-            return Outcome(verdict, evidence, "Their 95 % intervals do not overlap.")
+        if len(rows) == 2:
+            p = results.table("pairs").set_index(["first", "second"])["p_value"].to_dict()[tuple(rows.index)]
+            return Outcome(verdict if p < LEVEL else NOISE, evidence, f"Paired test: {p_text(p, named=True)}.")
     return Outcome(verdict, evidence)
 
 
