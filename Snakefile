@@ -1,5 +1,4 @@
-"""kithlab: which method predicts a log best, how sure that is, and what it recommends."""
-
+# kithlab: which method predicts a log best, how sure that is, and what it recommends.
 from kithlab.planning.workflow import Pipeline
 
 # Snakemake would merge the two, so the bundled studies are loaded only if no others are given.
@@ -19,7 +18,7 @@ wildcard_constraints:
 
 
 onstart:
-    pipeline.plan.tidy()
+    pipeline.start()
 
 
 rule all:

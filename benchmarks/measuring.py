@@ -70,6 +70,6 @@ def run_study(folder, study, *words, **options):
 
 
 def job_figures(results):
-    """Per job: seconds and peak MB, as Snakemake recorded them."""
+    """Per job: working seconds and peak MB."""
     rows = {path: path.read_text().splitlines()[1].split("\t") for path in results.glob("**/timings/**/*.tsv")}
-    return {path: (float(row[0]), float(row[2]) if row[2][0].isdigit() else 0) for path, row in rows.items()}
+    return {path: (float(row[1]), float(row[2])) for path, row in rows.items()}

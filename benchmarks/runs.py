@@ -32,8 +32,7 @@ def budgets():
         yield within("nothing to do, through `snakemake`", min(bundled(8, "cold") for _ in range(3)), 3)
         idle = min(run_command("kithlab", "demo", "--results", "cold", cwd=folder, env=env)[0] for _ in range(3))
         yield within("nothing to do, through `kithlab`", idle, 3)
-        logs = [path.read_text().rsplit("worked ", 1)[1] for path in (folder / "cold").glob("**/logs/**/*.log")]
-        overhead = 1 - sum(float(log.split()[0]) for log in logs) / (2 * cold)
+        overhead = 1 - sum(worked for worked, _ in job_figures(folder / "cold").values()) / (2 * cold)
         yield (
             "start-up, compilation, scheduling and idle cores",
             f"{overhead:.0%}",

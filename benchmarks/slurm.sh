@@ -58,7 +58,7 @@ kithlab run study.yaml --results local >local.log 2>&1
 
 # Kill the pool job once it has begun to work.
 (
-  timeout 600 bash -c 'until pkill -KILL -f "[k]ithlab.stages .*/pool.json [0-9]*$"; do sleep 0.2; done'
+  timeout 600 bash -c 'until pkill -KILL -f "[k]ithlab.stages .*/pool.json [0-9]* [^ ]*$"; do sleep 0.2; done'
   touch killed
 ) &
 # This cluster keeps no accounts, so jobs are watched through squeue.

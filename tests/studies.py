@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from kithlab.planning.plan import Plan
-from kithlab.stages.__main__ import run
+from kithlab.stages.runner import run
 
 REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

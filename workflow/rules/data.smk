@@ -5,9 +5,8 @@ rule ingest:
     output:
         **pipeline.outputs("ingest"),
     log:
-        RESULTS + "/{study}/work/logs/ingest.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/ingest.tsv"
+        text=RESULTS + "/{study}/work/logs/ingest.log",
+        timing=RESULTS + "/{study}/work/timings/ingest.tsv",
     threads: pipeline.threads("ingest")
     resources:
         **pipeline.cost("ingest"),
@@ -24,9 +23,8 @@ use rule ingest as split with:
     output:
         **pipeline.outputs("split"),
     log:
-        RESULTS + "/{study}/work/logs/split.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/split.tsv"
+        text=RESULTS + "/{study}/work/logs/split.log",
+        timing=RESULTS + "/{study}/work/timings/split.tsv",
     threads: pipeline.threads("split")
     resources:
         **pipeline.cost("split"),

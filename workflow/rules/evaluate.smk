@@ -5,9 +5,8 @@ use rule ingest as evaluate with:
     output:
         **pipeline.outputs("evaluate"),
     log:
-        RESULTS + "/{study}/work/logs/evaluate.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/evaluate.tsv"
+        text=RESULTS + "/{study}/work/logs/evaluate.log",
+        timing=RESULTS + "/{study}/work/timings/evaluate.tsv",
     threads: pipeline.threads("evaluate")
     resources:
         **pipeline.cost("evaluate"),
@@ -20,9 +19,8 @@ use rule ingest as recommend with:
     output:
         **pipeline.outputs("recommend"),
     log:
-        RESULTS + "/{study}/work/logs/recommend.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/recommend.tsv"
+        text=RESULTS + "/{study}/work/logs/recommend.log",
+        timing=RESULTS + "/{study}/work/timings/recommend.tsv",
     threads: pipeline.threads("recommend")
     resources:
         **pipeline.cost("recommend"),

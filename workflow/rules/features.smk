@@ -5,9 +5,8 @@ use rule ingest as channels with:
     output:
         **pipeline.outputs("channels"),
     log:
-        RESULTS + "/{study}/work/logs/channels.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/channels.tsv"
+        text=RESULTS + "/{study}/work/logs/channels.log",
+        timing=RESULTS + "/{study}/work/timings/channels.tsv",
     threads: pipeline.threads("channels")
     resources:
         **pipeline.cost("channels"),
@@ -20,9 +19,8 @@ use rule ingest as barcodes with:
     output:
         **pipeline.outputs("barcodes"),
     log:
-        RESULTS + "/{study}/work/logs/barcodes.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/barcodes.tsv"
+        text=RESULTS + "/{study}/work/logs/barcodes.log",
+        timing=RESULTS + "/{study}/work/timings/barcodes.tsv",
     threads: pipeline.threads("barcodes")
     resources:
         **pipeline.cost("barcodes"),
@@ -35,9 +33,8 @@ use rule ingest as runtimes with:
     output:
         **pipeline.outputs("runtimes"),
     log:
-        RESULTS + "/{study}/work/logs/runtimes.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/runtimes.tsv"
+        text=RESULTS + "/{study}/work/logs/runtimes.log",
+        timing=RESULTS + "/{study}/work/timings/runtimes.tsv",
     threads: pipeline.threads("runtimes")
     resources:
         **pipeline.cost("runtimes"),

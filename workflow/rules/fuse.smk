@@ -5,9 +5,8 @@ use rule ingest as pool with:
     output:
         **pipeline.outputs("pool"),
     log:
-        RESULTS + "/{study}/work/logs/pool.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/pool.tsv"
+        text=RESULTS + "/{study}/work/logs/pool.log",
+        timing=RESULTS + "/{study}/work/timings/pool.tsv",
     threads: pipeline.threads("pool")
     resources:
         **pipeline.cost("pool"),
@@ -20,9 +19,8 @@ use rule ingest as fuse with:
     output:
         **pipeline.outputs("fuse"),
     log:
-        RESULTS + "/{study}/work/logs/fuse/{label}.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/fuse/{label}.tsv"
+        text=RESULTS + "/{study}/work/logs/fuse/{label}.log",
+        timing=RESULTS + "/{study}/work/timings/fuse/{label}.tsv",
     threads: pipeline.threads("fuse")
     resources:
         **pipeline.cost("fuse"),

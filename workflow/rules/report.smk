@@ -9,9 +9,8 @@ for number, name in enumerate(pipeline.plan.studies, 1):
         output:
             *pipeline.outputs("figures", study=name).values(),
         log:
-            f"{RESULTS}/{name}/work/logs/figures.log",
-        benchmark:
-            f"{RESULTS}/{name}/work/timings/figures.tsv"
+            text=f"{RESULTS}/{name}/work/logs/figures.log",
+            timing=f"{RESULTS}/{name}/work/timings/figures.tsv",
         resources:
             **pipeline.cost("figures", study=name),
         params:
@@ -27,9 +26,8 @@ use rule ingest as page with:
     output:
         **pipeline.outputs("page"),
     log:
-        RESULTS + "/.kithlab/logs/page.log",
-    benchmark:
-        RESULTS + "/.kithlab/timings/page.tsv"
+        text=RESULTS + "/.kithlab/logs/page.log",
+        timing=RESULTS + "/.kithlab/timings/page.tsv",
     threads: pipeline.threads("page")
     resources:
         **pipeline.cost("page"),

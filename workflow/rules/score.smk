@@ -5,9 +5,8 @@ use rule ingest as score with:
     output:
         **pipeline.outputs("score"),
     log:
-        RESULTS + "/{study}/work/logs/score/{label}.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/score/{label}.tsv"
+        text=RESULTS + "/{study}/work/logs/score/{label}.log",
+        timing=RESULTS + "/{study}/work/timings/score/{label}.tsv",
     threads: pipeline.threads("score")
     resources:
         **pipeline.cost("score"),
@@ -20,9 +19,8 @@ use rule ingest as sweep_range with:
     output:
         **pipeline.outputs("sweep_range"),
     log:
-        RESULTS + "/{study}/work/logs/sweep_range/{label}/{part}.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/sweep_range/{label}/{part}.tsv"
+        text=RESULTS + "/{study}/work/logs/sweep_range/{label}/{part}.log",
+        timing=RESULTS + "/{study}/work/timings/sweep_range/{label}/{part}.tsv",
     threads: pipeline.threads("sweep_range")
     resources:
         **pipeline.cost("sweep_range"),
@@ -35,9 +33,8 @@ use rule ingest as score_range with:
     output:
         **pipeline.outputs("score_range"),
     log:
-        RESULTS + "/{study}/work/logs/score_range/{label}/{part}.log",
-    benchmark:
-        RESULTS + "/{study}/work/timings/score_range/{label}/{part}.tsv"
+        text=RESULTS + "/{study}/work/logs/score_range/{label}/{part}.log",
+        timing=RESULTS + "/{study}/work/timings/score_range/{label}/{part}.tsv",
     threads: pipeline.threads("score_range")
     resources:
         **pipeline.cost("score_range"),

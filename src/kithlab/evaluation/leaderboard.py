@@ -32,7 +32,8 @@ class Entry:
     @cached_property
     def unit_shifts(self) -> FloatArray:
         """Leaving a unit out of every fold moves the mean over folds by the mean of its shifts."""
-        return self.shifts.groupby("unit")["shift"].sum().to_numpy(float) / self.shifts["fold"].nunique()
+        totals: FloatArray = self.shifts.groupby("unit")["shift"].sum().to_numpy(float)
+        return totals / len(set(self.shifts["fold"]))
 
     def by_fold(self, stage: str, chosen_by: str) -> pd.DataFrame:
         """A row per fold and a column per metric, of the setting chosen in that fold."""

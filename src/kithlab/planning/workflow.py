@@ -14,11 +14,15 @@ from kithlab.planning.costs import Cost, local_cores, local_memory_mb
 from kithlab.planning.jobs import PlannedJob
 from kithlab.planning.layout import OUTPUTS, job_name
 from kithlab.planning.plan import Plan
+from kithlab.stages import warm
 
 _UNPLANNED = Cost(1, 1, 1)
 
 
 class Pipeline:
+    command = (
+        "{params.python:q} -P -m kithlab.stages {params.results:q} {input[0]:q} {threads} {log.timing:q} > {log.text:q}"
+    )
     latest: "Pipeline | None" = None
     """For the `kithlab` command, which runs Snakemake in its own process and then shows the results."""
 
@@ -39,13 +43,17 @@ class Pipeline:
         except (KithlabError, OSError) as error:
             sys.exit(f"kithlab: {error}")
         self.root = str(self.plan.store.root)
-        self.command = "{params.python:q} -P -m kithlab.stages {params.results:q} {input[0]:q} {threads} > {log:q}"
         self.params = {"python": lambda _: sys.executable, "results": lambda _: self.root}
         Pipeline.latest = self
 
     @property
     def executes(self) -> bool:
         return self.workflow.executor_plugin is not None and not self.workflow.dryrun
+
+    def start(self) -> None:
+        """Once there are jobs to run."""
+        self.plan.tidy()
+        self._warm = warm.start() if self.local else None
 
     def _share_machine(self, workflow: Any) -> None:
         """Whatever --cores says, jobs that run together must fit this machine's cores and memory."""

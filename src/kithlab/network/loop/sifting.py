@@ -67,8 +67,8 @@ def _sift(lanes: Any, work: Workspace, sizes: Array, start: Any, stop: Any, swee
         start = stop // eight * eight
     if len(sizes):
         for place in range(start, stop):
-            target = place if sweep else np.uint64(work.touched[place])
-            found = _sift_one(lanes, work, target, found, bars, slopes, sizes[target])
+            node = place if sweep else np.uint64(work.touched[place])
+            found = _sift_one(lanes, work, node, found, bars, slopes, sizes[node])
     else:
         for place in range(start, stop):
             found = _sift_one(
