@@ -5,3 +5,5 @@ rerun-incomplete: true
 nolock: true
 # The default scheduler starts a solver before each job.
 scheduler: greedy
+# kithlab's receipts decide what is stale. A checksum that Snakemake recorded earlier must not overrule them.
+max-checksum-file-size: 0

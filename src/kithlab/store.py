@@ -56,7 +56,7 @@ class Store:
         return spec_file.relative_to(self.state / "jobs").as_posix().removesuffix(".json")
 
     def keep(self, path: Path, text: str) -> None:
-        """Write a small file whole, and only if it differs: its time is what tells Snakemake of a change."""
+        """Write a small file whole, unless it is there already."""
         if path.is_file() and path.read_text(encoding="utf-8") == text:
             return
         for folder in path.parent, self.state:
@@ -82,11 +82,11 @@ class Store:
     def _receipt(self, relative: str) -> Path:
         return self.state / "written" / short_hash(relative)
 
-    def publish(self, staged: Path, relative: str) -> None:
+    def publish(self, staged: Path, relative: str, spec: str) -> None:
         target = self.root / relative
         self.refuse_foreign([relative])
         self._remove(target, staged.with_name("replaced"))
-        self.keep(self._receipt(relative), json.dumps([relative, _fingerprint(staged)]))
+        self.keep(self._receipt(relative), json.dumps([relative, _fingerprint(staged), short_hash(spec)]))
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(staged, target)
 
@@ -103,6 +103,15 @@ class Store:
         if path.is_symlink() or not (receipt.exists() and path.exists()):
             return False
         return bool(json.loads(receipt.read_text())[1] == _fingerprint(path))
+
+    def follows(self, relative: str, spec: str) -> bool:
+        """Whether an output is there, and was made from this spec."""
+        receipt = self._receipt(relative)
+        return (
+            (self.root / relative).exists()
+            and receipt.exists()
+            and json.loads(receipt.read_text())[2] == short_hash(spec)
+        )
 
     def refuse_foreign(self, outputs: Iterable[str]) -> None:
         for relative in outputs:

@@ -18,6 +18,8 @@ from tests.studies import saved
         ({"split": {"test": 0.95}}, "studies.s.split: test must be above 0, and leave room"),
         ({"split": {"method": "given"}}, "studies.s.split: test is a file with method: given"),
         ({"split": {"method": "random", "folds": 3}}, "folds belongs to method: kfold"),
+        ({"split": {"folds": 2, "validation": 0.6}}, "studies.s.split: test must be above 0"),
+        ({"task": "links", "algorithms": {"ranklearn": {"scale": [1, 2]}}}, "scale: validation cannot choose it"),
         ({"select": ["precison@10"]}, "select: unknown metric 'precison@10'; did you mean 'precision@10'?"),
         ({"select": ["ndcg@5"]}, "did you mean 'ndcg@10'?"),
         ({"top": 5}, "top (5) must be at least the largest cutoff (10)"),

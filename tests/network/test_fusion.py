@@ -78,7 +78,7 @@ def pool():
 
 
 def precision_of(scores, pool, labels):
-    order = np.lexsort((pool.hashes, -scores))[: pool.top]
+    order = np.lexsort((pool.hashes(), -scores))[: pool.top]
     return pair_metrics(labels[order] > 0, int(labels.sum()))["average_precision"]
 
 
@@ -93,7 +93,7 @@ def test_borda_gives_top_plus_one_minus_rank(pool):
 
 
 def test_ranklearn_orders_each_half_of_the_validation_pairs_by_the_other_halfs_labels(pool):
-    half, orders = uniform(salted(pool.hashes, "halves")) < 0.5, []
+    half, orders = uniform(salted(pool.hashes(), "halves")) < 0.5, []
     for favoured in pool.lists[:2]:
         labels = np.zeros(len(pool), np.int8)
         labels[favoured] = half[favoured]
@@ -105,12 +105,11 @@ def test_ranklearn_orders_each_half_of_the_validation_pairs_by_the_other_halfs_l
 @pytest.mark.parametrize(
     "method", [KnnClassifier(k=1), DecisionTree(min_samples_leaf=1, max_depth=30), Stacked()], ids=str
 )
-def test_validation_figures_come_from_unseen_labels(pool, method):
-    """On pure noise a fitted model flatters itself, and the cross-validated one must not."""
+def test_a_validation_score_owes_nothing_to_the_labels_of_its_own_nodes(pool, method):
     labels = (np.random.default_rng(0).random(len(pool)) < 0.1).astype(np.int8)
-    chance = 0.1 * pool.top / len(pool)
-    assert precision_of(method.learn(pool, labels, 1)(pool), pool, labels) > 1.3 * chance
-    assert precision_of(method.cross_validated(pool, labels, 1), pool, labels) < 1.3 * chance
+    own = (pool.source == 3) | (pool.target == 3)
+    before, after = (method.cross_validated(pool, each, 1) for each in (labels, np.where(own, 1 - labels, labels)))
+    assert own.sum() > 20 and np.array_equal(before[own], after[own]) and not np.array_equal(before, after)
 
 
 @pytest.mark.parametrize("method", [RankLearn(), KnnClassifier(), DecisionTree(), AdaBoost(), Stacked()], ids=str)
@@ -121,8 +120,17 @@ def test_learners_find_the_ranker_that_knows(pool, method):
     assert precision_of(merging.borda_points(pool), pool, labels) < 0.6
 
 
+def test_a_nodes_luck_in_validation_cannot_be_learned_from_its_other_pairs(pool):
+    lucky = np.random.default_rng(0).random(pool.graph.size) < 0.1
+    labels = lucky[pool.source].astype(np.int8)
+    assert precision_of(Stacked().learn(pool, labels, 1)(pool), pool, labels) > 0.9
+    assert precision_of(Stacked().cross_validated(pool, labels, 1), pool, labels) < 0.1
+
+
 @pytest.mark.parametrize("hits", [0, 1, 20])
 def test_with_few_labels_stacked_is_the_blend(pool, hits):
     labels = (np.arange(len(pool)) < hits).astype(np.int8)
     blend = np.mean([np.minimum(scores / np.sort(scores)[-200:].mean(), 10) for scores in pool.scores], axis=0)
-    np.testing.assert_allclose(Stacked().learn(pool, labels, 1)(pool), blend + 0.01, rtol=1e-5)
+    chances = Stacked().learn(pool, labels, 1)(pool)
+    odds = (hits + 0.5) * (blend + 0.01) / ((blend + 0.01)[hits:].sum() + 0.5)
+    np.testing.assert_allclose(chances, odds / (1 + odds), rtol=1e-4)

@@ -15,7 +15,7 @@ from kithlab.network.scorers.baselines import Popularity, PreferentialAttachment
 from kithlab.network.scorers.ease import Ease
 from kithlab.network.scorers.knn import UserKnn
 from kithlab.network.scorers.neighborhood import AdamicAdar, CommonNeighbors, Jaccard, ResourceAllocation
-from kithlab.network.scores import Dense, Product
+from kithlab.network.scores import ByTarget, Dense, Product
 from tests.network import dense
 
 ORIENTATIONS = ["out", "in", "und", "mutual"]
@@ -95,6 +95,14 @@ def test_settings_in_one_traversal_equal_each_alone(holdout, u, v, count):
         assert same(together, rank(alone, holdout.candidates, request))
 
 
+def test_asymmetric_models_on_the_same_paths_keep_their_own_scores_in_an_undirected_list():
+    holdout = dense.random_holdout(0, directed=False, overall=True, nodes=3000, events=40_000)
+    links, degree, request = holdout.graph.adjacency("und"), holdout.graph.degree("und"), Request(50)
+    models = {power: Product(links, links, weights=degree**-power) for power in (0.5, 1, 2)}
+    for power, listing in rank_each(models.items(), holdout.candidates, request):
+        assert same(listing, rank(models[power], holdout.candidates, request))
+
+
 def test_the_160_orientation_settings_take_16_traversals(monkeypatch):
     holdout, traversals = dense.random_holdout(0, nodes=3000, events=40_000), []
     monkeypatch.setattr(ranking, "rank_together", lambda models, *_: traversals.append(len(models)) or list(models))
@@ -109,6 +117,8 @@ def test_the_160_orientation_settings_take_16_traversals(monkeypatch):
         (lambda n: Product(-sparse.eye_array(n, format="csr"), sparse.eye_array(n, format="csr")), "positive"),
         (lambda n: Product(sparse.eye_array(n - 1, format="csr"), sparse.eye_array(n, format="csr")), "is needed"),
         (lambda n: Dense(lambda rows: np.full((len(rows), n), np.nan)), "not finite"),
+        (lambda n: ByTarget.of(np.ones(n - 1)), "for each of the"),
+        (lambda n: ByTarget.of(-np.ones(n)), "not below 0"),
         (lambda n: Dense(lambda rows: np.ones((len(rows), n + 1))), "shape"),
     ],
 )

@@ -90,6 +90,19 @@ def test_a_setting_reruns_that_algorithm_and_what_follows_even_without_snakemake
     assert project.jobs("-n") == {"score/jaccard", "score/ranklearn"} | FUSED
 
 
+def test_receipts_decide_what_is_stale_whatever_the_times_and_snakemakes_records_say(project, finished):
+    settings = project.study["algorithms"]["ranklearn"]
+    settings["window"] = 7
+    project.jobs("-n")
+    settings["window"] = 5
+    assert project.jobs("-n") == set()
+    settings["window"] = 7
+    project.jobs("results/s/leaderboard.csv")
+    shutil.rmtree(project.folder / "results")
+    shutil.copytree(finished.with_name("backup") / "results", project.folder / "results")
+    assert project.jobs("-n") == {"score/ranklearn"} | DOWNSTREAM
+
+
 def test_swapped_fusion_settings_rescore_no_ranker(project):
     project.study["algorithms"]["ranklearn"] |= {"window": 2, "scale": 5}
     project.study["algorithms"]["decision_tree"]["rankers"] = ["mine"]

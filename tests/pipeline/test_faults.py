@@ -101,6 +101,6 @@ def test_a_setting_that_cannot_fit_under_a_memory_cap_is_refused_before_any_job(
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (6 * 10**9,) * 2)
 
-    shown = command("kithlab", "run", "big.yaml", cwd=folder, check=False, preexec_fn=cap).text
+    shown = command("kithlab", "run", "big.yaml", "-c", "2", "-j", "2", cwd=folder, check=False, preexec_fn=cap).text
     assert "studies.big.algorithms.ease: needs about 1" in shown and "6,000 MB are available" in shown
     assert "max_nodes" in shown and not Path("results/big").exists()

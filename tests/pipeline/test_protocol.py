@@ -129,6 +129,26 @@ def test_on_noise_nothing_beats_the_control(tmp_path, task):
     assert len(board) > 8 and board.loc[control, "verdict"] != "worse than the winner"
 
 
+@pytest.mark.parametrize("task", ["contacts", "links", "ratings"])
+def test_large_data_gets_a_smaller_study_that_says_what_it_left_out(tmp_path, task, monkeypatch):
+    monkeypatch.setattr("kithlab.config.algorithm.Facts.paths", property(lambda facts: 2e9 * (facts.links > 1)))
+    log = ratings() if task == "ratings" else contacts()
+    folder = run_study(tmp_path / "out", {"task": task, "data": saved(log, tmp_path / "log.csv")}, skip=())
+    board, notes = leaderboard(folder), " ".join(summary(folder)["notes"])
+    left_out = "user_controls" if task == "ratings" else "salsa"
+    assert "stacked" in board.index and left_out not in board.index and left_out in notes and "auc" not in board
+    assert "default sweeps are cut" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_the_control_does_not_win_a_tie(tmp_path):
+    # With three candidates each, every full list of ten has the same precision.
+    log = pd.DataFrame([(0, 1), (1, 2), (2, 3), (3, 4), (4, 0), (0, 2), (1, 3)], columns=["source", "target"])
+    study = {"task": "contacts", "data": saved(log.assign(time=range(7)), tmp_path / "log.csv")}
+    study |= {"split": {"validation_from": 5, "test_from": 6}, "algorithms": {"random": {}, "popularity": {}}}
+    found = summary(evaluate_study(tmp_path / "out", study))
+    assert found["winner"] == "popularity" and "only ties with random" in found["answer"]
+
+
 def test_without_validation_sweeps_are_scored_on_test_and_it_says_so(tmp_path):
     study = {"task": "contacts", "data": saved(contacts(), tmp_path / "log.csv"), "split": {"validation": 0}}
     folder = evaluate_study(tmp_path / "out", study | {"algorithms": SMALL_SWEEPS})

@@ -27,7 +27,7 @@ def config_of(task, algorithms, *, directed=True, bipartite=False, validation=0.
         "select": [SELECT[task]],
         "top": 3,
         "algorithms": {label: {"use": label} | stated for label, stated in algorithms.items()},
-        **({"recommenders": {}} if task == "ratings" else {}),
+        **({"recommenders": {}} if task == "ratings" else {"auc": True}),
     } | more
 
 

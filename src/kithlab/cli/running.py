@@ -36,13 +36,15 @@ def run_workflow(file: Path | None, overrides: dict[str, Any], passed_on: list[s
 
     from kithlab.planning.workflow import Pipeline
 
+    cores = [] if any(word.startswith(("-j", "--jobs", "--profile")) for word in passed_on) else ["--cores", "all"]
     # Options that take a list would swallow a target after them, so ours end in one that takes a single value.
-    arguments = ["--configfile", *map(str, files), "--cores", "all", "--snakefile", str(BUNDLE / "Snakefile")]
+    arguments = ["--configfile", *map(str, files), *cores, "--snakefile", str(BUNDLE / "Snakefile")]
     watcher = _Watcher()
     if not {"--verbose", "-p", "--printshellcmds"} & set(passed_on):
         logger.addFilter(watcher)
+    Pipeline.arguments = [*arguments, *(_shipped_profile(word, before) for before, word in pairwise(["", *passed_on]))]
     try:
-        main([*arguments, *(_shipped_profile(word, before) for before, word in pairwise(["", *passed_on]))])
+        main(Pipeline.arguments)
     except SystemExit as stop:
         if isinstance(stop.code, str):
             raise

@@ -49,6 +49,9 @@ class Algorithm(BaseModel):
     search_steps: ClassVar[tuple[tuple[str, ...], ...]] = ()
     """The parameters that a staged search varies, step by step."""
 
+    unswept: ClassVar[tuple[str, ...]] = ()
+    """The parameters that validation cannot choose."""
+
     @classmethod
     def default_sweep(cls, facts: Facts) -> Grid:
         """The values to try where the config gives no parameter."""

@@ -16,6 +16,7 @@ Entries = dict[StrictStr, dict[StrictStr, Any] | None]
 _ONLY_FOR: dict[str, tuple[Task, ...]] = {
     "cutoffs": ("contacts", "ratings"),
     "exclude_followers": ("contacts", "links"),
+    "auc": ("contacts", "links"),
     "recommenders": ("ratings",),
     "like_threshold": ("ratings",),
     "recommend_threshold": ("ratings",),
@@ -48,6 +49,8 @@ class Study(Section):
     recommenders: Entries | None = None
     """The user-and-item scorers whose lists a ratings study measures."""
     exclude_followers: bool = True
+    auc: bool | None = None
+    """Whether to compute the exact AUC; by default, unless the network is very large."""
     like_threshold: float | None = None
     recommend_threshold: float | None = None
     shards: int | None = Field(default=None, ge=1, le=1000)
@@ -75,6 +78,8 @@ class Study(Section):
         for metric in self.select or ():
             if metric not in valid:
                 raise ValueError(f"select: {unknown('metric', metric, valid)}")
+        if self.auc is False and "auc" in (self.select or ()):
+            raise ValueError("select holds auc, but auc is false")
         if self.select and self.select[0].startswith("coverage@"):
             raise ValueError(f"select: {self.select[0]} has no value per user, so it cannot come first")
         if self.task != "links" and self.top and self.top < max(self.cutoffs):

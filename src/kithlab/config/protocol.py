@@ -25,3 +25,8 @@ class Protocol:
     @property
     def overall(self) -> bool:
         return self.task == "links"
+
+    @property
+    def every_auc(self) -> bool:
+        """An AUC visits every candidate, so a whole sweep gets it only where the sweep is the result."""
+        return self.task != "ratings" and self.auc and ("auc" in self.select or len(self.stages) == 1)

@@ -27,9 +27,6 @@ class Sweep:
     def settings(self, place: str = "") -> list[Any]:
         return expand(self.algorithm, self.grid, place)
 
-    def setting(self, params: dict[str, Any]) -> Any:
-        return self.algorithm.model_validate(params)
-
 
 def as_grid(algorithm: type[Algorithm], params: dict[str, Any]) -> Grid:
     """A list is a sweep, except for a parameter that is itself a tuple."""

@@ -105,6 +105,9 @@ def verdict(board: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
         f"{first[metric]:.4g} (95 % interval {first['ci_low']:.4g} to {first['ci_high']:.4g})."
     ]
     better, close = (list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within"))
+    figure = board[f"validation_{metric}" if validated else metric]
+    if tied := list(board["algorithm"][1:][figure[1:] == figure.iloc[0]]):
+        words.append(f"It only ties with {_listed(tied)} there, and comes first by the config's order.")
     if better:
         words.append(f"On test, {_listed(better)} did significantly better.")
     if close:

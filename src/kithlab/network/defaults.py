@@ -7,6 +7,15 @@ from kithlab.config.algorithm import Facts
 Entries = dict[str, dict[str, Any]]
 
 _NEIGHBORHOOD = ("common_neighbors", "jaccard", "adamic_adar", "resource_allocation")
+# On large data each ranker in a pool costs its own passes and memory, so only those that differ most go in.
+_DIVERSE_RANKERS = [
+    "popularity",
+    "recent_popularity",
+    "resource_allocation",
+    "recent_adamic_adar",
+    "user_knn",
+    "rp3beta",
+]
 
 
 def _plain(*names: str) -> Entries:
@@ -20,7 +29,7 @@ def default_set(facts: Facts) -> Entries:
 
 def _for_contacts(facts: Facts) -> Entries:
     entries = _plain("random", "popularity", *_NEIGHBORHOOD, "user_knn", "item_knn", "implicit_mf")
-    entries |= _plain("cosine", "bm25", "rp3beta", "ease", "salsa")
+    entries |= _plain("rp3beta", "ease") if facts.large else _plain("cosine", "bm25", "rp3beta", "ease", "salsa")
     sides = {"v": ["in", "und"]} if facts.directed and not facts.large else {}
     if facts.weighted:
         entries["weighted_resource_allocation"] = {"use": "resource_allocation", "weighted": True, **sides}
@@ -35,20 +44,25 @@ def _for_contacts(facts: Facts) -> Entries:
         entries["recent_adamic_adar"] = {"use": "adamic_adar", "half_life": half_lives, **sides}
         if not facts.large:
             entries["recent_user_knn"] = {"use": "user_knn", "half_life": half_lives[1:], "k": [50, 200]}
-    entries["stacked"] = {}
+    entries["stacked"] = {"rankers": _DIVERSE_RANKERS} if facts.large else {}
     if facts.directed and not facts.large:
         entries["stacked_reciprocal"] = {"use": "stacked", "target": "reciprocal"}
     return entries
 
 
 def _for_links(facts: Facts) -> Entries:
+    if facts.large:
+        entries = _plain(*_NEIGHBORHOOD, "preferential_attachment")
+        entries |= {"weighted_adamic_adar": {"use": "adamic_adar", "weighted": True}} if facts.weighted else {}
+        entries |= {"recent_adamic_adar": {"use": "adamic_adar", "half_life": 0.1}} if facts.timed else {}
+        return entries | _plain("borda", "ranklearn", "stacked")
     entries = _plain("random", *_NEIGHBORHOOD)
     if facts.weighted:
         entries |= {f"weighted_{name}": {"use": name, "weighted": True} for name in _NEIGHBORHOOD}
     entries |= _plain("preferential_attachment", "local_path", "rooted_pagerank")
     entries |= _plain("cosine", "bm25", "rp3beta", "ease", "salsa")
     if facts.timed:
-        recent = {"half_life": [0.1] if facts.large else [0.05, 0.15, 0.4], "weighted": facts.weighted}
+        recent = {"half_life": [0.05, 0.15, 0.4], "weighted": facts.weighted}
         entries["recent_adamic_adar"] = {"use": "adamic_adar", **recent}
         entries["recent_resource_allocation"] = {"use": "resource_allocation", **recent}
         entries["recent_cosine"] = {"use": "cosine", **recent}

@@ -51,7 +51,9 @@ def rank_each(
             yield from drain()
         labels.append(label)
         waiting.append(scores)
-        if len(waiting) == lanes or not isinstance(scores, Product):
+        # Averaging with the transpose gives each model factors of its own.
+        shares = isinstance(scores, Product) and (scores.symmetric or not candidates.unordered)
+        if len(waiting) == lanes or not shares:
             del scores
             yield from drain()
     yield from drain()
@@ -112,6 +114,7 @@ class _Run:
         self.states: list[tuple[Selection, Tally]] = []
         self.local = threading.local()
         if isinstance(self.first, ByTarget):
+            packing.check_by_target(self.first, self.size)
             self.order = np.argsort(-self.first.values[: candidates.targets], kind="stable").astype(np.int32)
             self.answer_by_target(self.first)
         else:

@@ -67,10 +67,8 @@ def scoring_memory(study: Resolved, entry: Entry) -> float:
 
 def ranges(study: Resolved, entry: Entry) -> int:
     """Into how many ranges of users one algorithm's scoring is split."""
-    protocol = study.protocol
-    every_auc = protocol.task != "ratings" and protocol.auc and ("auc" in protocol.select or len(protocol.stages) == 1)
     # In these cases each step needs the figures of all users from the step before.
-    if entry.sweep.staged_by or every_auc:
+    if entry.sweep.staged_by or study.protocol.every_auc:
         return 1
     return study.study.shards or min(math.ceil(scoring_work(study, entry) / _WORK_PER_RANGE), 64) or 1
 

@@ -42,6 +42,9 @@ def stated_entry(label: str, stated: dict[str, Any] | None, task: Task, place: s
         path, as_grid(algorithm, params), staged if isinstance(staged, str) else select[0] if staged else None
     )
     sweep.settings(place)
+    for name in algorithm.unswept:
+        if len(sweep.grid.get(name, ())) > 1:
+            raise KithlabError(f"{place}.{name}: validation cannot choose it, so give one value")
     return Entry(use, sweep)
 
 
@@ -74,7 +77,14 @@ def resolve_entries(
     plain = [label for label, entry in entries.items() if not entry.combines]
     for label, entry in entries.items():
         if entry.combines:
-            usual = [name for name in plain if entries[name].use != "random"]
+            field, usual = (
+                entry.sweep.algorithm.members_field,
+                [name for name in plain if entries[name].use != "random"],
+            )
+            if by_default and field in entry.sweep.grid:
+                # A default may name a ranker that was left out.
+                present = [name for name in entry.sweep.grid[field][0] if name in plain]
+                entry = replace(entry, sweep=replace(entry.sweep, grid=entry.sweep.grid | {field: [present]}))
             entries[label] = replace(entry, members=_members(entry, plain, usual, f"{place}.{label}"))
     return entries, notes
 

@@ -239,7 +239,11 @@ class StudyJobs:
         """One pool serves every fusion method, whichever rankers each takes, so their settings rescore nothing."""
         named = {member for entry in combiners for member in entry.members}
         entries = {label: self.study.entries[label] for label in self.scores}
-        entries = {label: entry for label, entry in entries.items() if entry.use != "random" or label in named}
+        # On large data the pool is too costly to hold rankers that no method takes yet.
+        spare = (
+            set() if self.study.facts.large else {label for label, entry in entries.items() if entry.use != "random"}
+        )
+        entries = {label: entry for label, entry in entries.items() if label in named | spare}
         if combiners:
             classes = {label: entry.sweep.path for label, entry in entries.items()}
             settings, inputs = self.common | {"classes": classes}, self.data | self.score_inputs(classes)

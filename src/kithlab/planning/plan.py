@@ -1,7 +1,7 @@
 """The plan of a run: every job of every study, and the spec files that tell Snakemake what changed.
 
-Each job has one spec file among its inputs, which is rewritten only when something that the job depends
-on is different. So the cache needs nothing from `.snakemake/`, nor the times of the data or the code.
+Each job has a spec, which holds all that it depends on, and each output a receipt, which names the spec
+that made it. So the cache needs nothing from `.snakemake/`, nor the times of the data or the code.
 """
 
 import os
@@ -20,6 +20,8 @@ from kithlab.planning.jobs import Inputs, PlannedJob, StudyJobs, planned
 from kithlab.planning.sources import ingest_settings, surveyed
 from kithlab.planning.study import Resolved, check_algorithms, resolve
 from kithlab.store import Store
+
+_LONG_AGO = (10**9, 10**9)
 
 
 class Plan:
@@ -75,13 +77,15 @@ class Plan:
         for study in dict.fromkeys(job.study for job in self.jobs.values() if job.study):
             self.store.claim_work(study)
         for job in self.jobs.values():
-            self.store.keep(self.store.spec_file(job.name), job.spec)
+            self.store.keep(file := self.store.spec_file(job.name), job.spec)
+            # Snakemake goes by times, so the spec is dated now if an output is stale, and long ago if none is.
+            present = [path for path in job.outputs.values() if (self.store.root / path).exists()]
+            os.utime(file, _LONG_AGO if all(self.store.follows(path, job.spec) for path in present) else None)
 
     def is_current(self, name: str) -> bool:
         """Whether a job's outputs are there and follow from this config; a run with a narrow target leaves others."""
-        changed = self.store.spec_file(name).stat().st_mtime
-        outputs = [self.store.root / path for key, path in self.jobs[name].outputs.items() if key != "work"]
-        return all(path.exists() and path.stat().st_mtime >= changed for path in outputs)
+        job = self.jobs[name]
+        return all(self.store.follows(path, job.spec) for key, path in job.outputs.items() if key != "work")
 
     def tidy(self) -> None:
         self.store.remove_leftovers(self.studies, self.outputs)

@@ -1,12 +1,11 @@
 """Finding a study's files, and surveying them once per content."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from kithlab.config.model import Study
-from kithlab.data.fetch import locate
+from kithlab.data.fingerprints import content_hashes
 from kithlab.errors import KithlabError
 from kithlab.planning.code import code_digest
 from kithlab.store import Store, short_hash
@@ -22,27 +21,17 @@ def _find(path: str, beside: Path | None) -> str:
     return str(beside / here)
 
 
-def _content_hash(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise KithlabError(f"{path}: {error.strerror}") from None
-
-
 def ingest_settings(study: Study, seed: int, beside: Path | None) -> dict[str, Any]:
     """With a hash of each file's content: its time and size can stay while it changes."""
     source = study.data.model_copy(update={"path": _find(study.data.path, beside)}) if study.data.path else study.data
     test = _find(study.split.test, beside) if isinstance(study.split.test, str) else None
-    files = [locate(source)[0], *([Path(test)] if test else [])]
-    data = source.model_dump(mode="json", exclude_defaults=True)
-    return {
+    settings = {
         "task": study.task,
-        "data": data,
+        "data": source.model_dump(mode="json", exclude_defaults=True),
         "test": test,
         "seed": seed,
-        "sha256": [*map(_content_hash, files)],
     }
+    return settings | {"sha256": content_hashes(settings)}
 
 
 def surveyed(store: Store, name: str, settings: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kithlab.config.algorithm import Facts
+from kithlab.config.checking import checked
 from kithlab.config.model import Study
 from kithlab.config.protocol import BEST_PREDICTOR, Protocol
 from kithlab.config.split import Split
@@ -12,6 +13,7 @@ from kithlab.network import defaults as network_defaults
 from kithlab.planning.entries import Entry, resolve_entries, stated_entry
 
 LISTS = "lists"
+_AUC_UP_TO_PATHS = 1e9
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Resolved:
         config |= {"task": self.protocol.task, "top": self.protocol.top, "algorithms": _stated(self.entries)}
         if self.protocol.task == "ratings":
             config["recommenders"] = _stated(self.lists.entries) if self.lists else {}
+        else:
+            config["auc"] = self.protocol.auc
         return config
 
 
@@ -77,7 +81,7 @@ def check_algorithms(name: str, study: Study) -> None:
         stated_entry(label, params, "contacts", place, _list_metrics(study))
 
 
-def _split(study: Study, facts: Facts, notes: list[str]) -> Split:
+def _split(study: Study, place: str, facts: Facts, notes: list[str]) -> Split:
     split, stated = study.split, study.split.model_fields_set
     method = split.method
     if method is None and {"validation_from", "test_from"} & stated:
@@ -90,7 +94,7 @@ def _split(study: Study, facts: Facts, notes: list[str]) -> Split:
     elif method is None:
         method = "temporal" if facts.timed else "random"
         notes += ["There is no time column, so the split is random."] * (not facts.timed)
-    return split.model_copy(update={"method": method})
+    return checked(Split, split.model_dump(exclude_unset=True) | {"method": method}, f"{place}.split")
 
 
 def _default_set(facts: Facts) -> dict[str, Any]:
@@ -103,7 +107,8 @@ def _default_set(facts: Facts) -> dict[str, Any]:
 
 def resolve(name: str, study: Study, facts: Facts) -> Resolved:
     notes: list[str] = []
-    split, place = _split(study, facts, notes), f"studies.{name}"
+    place = f"studies.{name}"
+    split = _split(study, place, facts, notes)
     select = _select(study, facts.directed and not facts.bipartite)
     if facts.bipartite and any(metric.startswith("reciprocal") for metric in select):
         raise KithlabError(f"{place}.select: an item cannot follow a user back, so there is no reciprocal precision")
@@ -113,9 +118,19 @@ def resolve(name: str, study: Study, facts: Facts) -> Resolved:
         notes.append(f"The data is large, so default sweeps are cut to a setting or two{shorter}.")
     folds, stages, cutoffs = list(split.fold_numbers), list(split.stages), sorted(set(study.cutoffs))
     thresholds = {"like_threshold": study.like_threshold, "recommend_threshold": study.recommend_threshold}
-    protocol = Protocol(study.task, folds, stages, select, cutoffs, top, True, **thresholds)
+    auc = study.task == "ratings" or facts.paths <= _AUC_UP_TO_PATHS or "auc" in select
+    auc = auc if study.auc is None else study.auc
+    notes += ["Left out the exact AUC, which would triple the scoring time; `auc: true` computes it."] * (
+        not auc and study.auc is None
+    )
+    protocol = Protocol(study.task, folds, stages, select, cutoffs, top, auc, **thresholds)
 
     stated = study.algorithms or _default_set(facts)
+    if not study.algorithms and facts.large:
+        small = replace(facts, sources=1, links=1, source_paths=1, target_paths=1)
+        usual = resolve_entries(_default_set(small), True, small, protocol, place)[0]
+        if missing := [label for label in usual if label not in stated]:
+            notes.append(f"Left out for the data's size: {', '.join(missing)}.")
     entries, left_out = resolve_entries(stated, not study.algorithms, facts, protocol, f"{place}.algorithms")
     resolved = Resolved(name, f"{place}.algorithms", study, facts, split, protocol, entries, notes + left_out)
     if study.task != "ratings" or study.recommenders == {}:

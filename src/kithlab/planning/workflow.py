@@ -19,7 +19,16 @@ from kithlab.stages import warm
 _UNPLANNED = Cost(1, 1, 1)
 
 
+def _may_leave_machine() -> bool:
+    """Whether the command line or a profile names an executor."""
+    from snakemake.cli import parse_args
+
+    return parse_args(Pipeline.arguments)[1].executor not in (None, "local", "dryrun", "touch")
+
+
 class Pipeline:
+    arguments: list[str] | None = None
+    """Snakemake's, where they are not this process's own."""
     command = (
         "{params.python:q} -P -m kithlab.stages {params.results:q} {input[0]:q} {threads} {log.timing:q} > {log.text:q}"
     )
@@ -28,8 +37,8 @@ class Pipeline:
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self.workflow = workflow
-        # The executor is not known yet while the Snakefile is read; only a cluster's has a limit on jobs.
-        self.local = workflow.is_main_process and workflow.resource_settings.nodes is None
+        # The executor is not known yet while the Snakefile is read. A cluster's always has a limit on jobs.
+        self.local = workflow.is_main_process and (workflow.resource_settings.nodes is None or not _may_leave_machine())
         try:
             files = [Path(file) for file in workflow.configfiles]
             beside = next((file.parent for file in reversed(files) if "studies" in load_config(file)), None)

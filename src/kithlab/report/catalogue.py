@@ -31,7 +31,7 @@ def figure_names(study: Outline) -> list[str]:
             "factorization": study.labels(["implicit_mf"], "alpha", "regularization"),
             "best_settings": contacts and study.oriented,
             "novelty": contacts and len(study.config["algorithms"]) > 1,
-            "roc": contacts,
+            "roc": contacts and study.config["auc"],
         }
     return ["leaderboard", "activity", *(name for name, applies in wanted.items() if applies)]
 
@@ -39,7 +39,7 @@ def figure_names(study: Outline) -> list[str]:
 def table_names(study: Outline) -> list[str]:
     ratings = study.task == "ratings"
     wanted = {
-        "auc": not ratings,
+        "auc": not ratings and study.config["auc"],
         "lists": ratings and study.config["recommenders"],
         "measures": ratings and len(set(study.similarities("item_knn", "channels")) & set(TEN_MEASURES)) > 1,
     }

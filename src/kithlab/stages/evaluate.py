@@ -29,13 +29,15 @@ def evaluate(job: Job) -> None:
             pd.concat(frames, names=["algorithm"]).reset_index(0).reset_index(drop=True) if frames else pd.DataFrame()
         )
 
+    uses = {label: entry["use"] for label, entry in job.settings["config"]["algorithms"].items()}
     entries = {
         label: Entry(
             pd.read_parquet(folder / "metrics.parquet"),
             pd.read_parquet(folder / "shifts.parquet"),
             **read_json(folder / "choices.json"),
         )
-        for label, folder in folders.items()
+        # A tie goes to the first, which should not be the control.
+        for label, folder in sorted(folders.items(), key=lambda named: uses.get(named[0]) == "random")
     }
     board = leaderboard(entries, protocol)
     answer = verdict(board, protocol)

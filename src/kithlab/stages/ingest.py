@@ -14,6 +14,7 @@ from kithlab.config.algorithm import Task
 from kithlab.config.source import Source
 from kithlab.data.dataset import Dataset, Events, Ids
 from kithlab.data.fetch import credit, locate
+from kithlab.data.fingerprints import content_hashes
 from kithlab.data.ids import encode_sides
 from kithlab.data.reading.log import Log, read_log
 from kithlab.errors import KithlabError
@@ -22,6 +23,8 @@ from kithlab.stages.job import Job
 
 def ingest(job: Job) -> None:
     dataset = read_dataset(job.settings)
+    if content_hashes(job.settings) != job.settings["sha256"]:
+        raise KithlabError(f"{dataset.about['files'][0]} changed after the run began; run the command again")
     dataset.save(job.work)
     print(dataset.about)
 

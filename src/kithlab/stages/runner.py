@@ -33,7 +33,7 @@ def run(store: Store, spec_file: Path, threads: int) -> float:
         if spec_file.read_bytes() != text:
             raise KithlabError("the settings changed while this job ran")
         for name, path in outputs.items():
-            store.publish(path, spec["outputs"][name])
+            store.publish(path, spec["outputs"][name], text.decode())
     return worked
 
 

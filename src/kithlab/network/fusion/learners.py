@@ -1,6 +1,7 @@
 """Fusion by a classifier over a table with one row per pair, and the RankLearn paper's three."""
 
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -16,8 +17,8 @@ Table: TypeAlias = Callable[[IntArray], FloatArray]
 """The features of some places in a pool."""
 Predict: TypeAlias = Callable[[FloatArray], FloatArray]
 
-_FOLDS = 3
-_BLOCK = 500_000
+_GROUPS_OF_SOURCES, _GROUPS_OF_ENDS = 3, 5
+_BLOCK = 100_000
 
 
 class Learner(Fusion):
@@ -36,20 +37,34 @@ class Learner(Fusion):
         return labels > 0
 
     def learn(self, pool: Pool, labels: IntArray, threads: int) -> Fused:
-        predict = self._fit(pool, self.table(pool), np.arange(len(pool)), labels, threads)
-        return lambda later: _in_blocks(predict, self.table(later), np.arange(len(later)))
+        predict = self._fit(pool, self.table(pool), np.arange(len(pool), dtype=np.int32), labels, threads)
+        return lambda later: _in_blocks(predict, self.table(later), np.arange(len(later), dtype=np.int32))
 
     def cross_validated(self, pool: Pool, labels: IntArray, threads: int) -> FloatArray:
-        # Folds go by node, as one node's links in one period are far from independent.
-        node = pool.target if pool.overall else pool.source
-        folds = (uniform(salted(pool.graph.hashes, "folds")) * _FOLDS).astype(np.int8)[node]
+        """One node's links in one period are far from independent, so a model never sees the nodes it is judged on.
+
+        For lists per user those are the sources. In an overall list they are both ends, which takes a model
+        for each two groups of nodes.
+        """
+        count = _GROUPS_OF_ENDS if pool.overall else _GROUPS_OF_SOURCES
+        groups = (uniform(salted(pool.graph.hashes, "folds")) * count).astype(np.int8)
+        first = groups[pool.source]
+        second = groups[pool.target] if pool.overall else first
+        if pool.overall:
+            # A pair within one group is judged with that group and the next.
+            partner = np.where(first == second, (first + 1) % count, second)
+            folds = list(combinations(range(count), 2))
+        else:
+            partner, folds = first, [(group, group) for group in range(count)]
         table, scores = self.table(pool), np.zeros(len(pool), np.float32)
 
-        def score_fold(fold: int) -> None:
-            predict = self._fit(pool, table, np.flatnonzero(folds != fold), labels, 1)
-            scores[folds == fold] = _in_blocks(predict, table, np.flatnonzero(folds == fold))
+        def score_fold(fold: tuple[int, int]) -> None:
+            held = np.isin(np.arange(count), fold)
+            judged = np.flatnonzero(held[first] & held[partner])
+            predict = self._fit(pool, table, np.flatnonzero(~held[first] & ~held[second]), labels, 1)
+            scores[judged] = _in_blocks(predict, table, judged)
 
-        in_threads(score_fold, range(_FOLDS), threads if self.trains_side_by_side else 1)
+        in_threads(score_fold, folds, threads if self.trains_side_by_side else 1)
         return scores
 
     def _fit(self, pool: Pool, table: Table, places: IntArray, labels: IntArray, threads: int) -> Predict:
@@ -57,9 +72,12 @@ class Learner(Fusion):
         found = int(hits.sum())
         kept_hits = min(found, self.max_rows // 2)
         share_of_misses = min((self.max_rows - kept_hits) / max(len(places) - found, 1), 1)
-        chance = np.where(hits, kept_hits / max(found, 1), share_of_misses)
-        kept = uniform(salted(pool.hashes[places], "sample")) < chance
-        return self.train(table(places[kept]), hits[kept], 1 / chance[kept], pool.graph.seed, threads)
+        chances, kept = np.array([share_of_misses, kept_hits / max(found, 1)]), np.empty(len(places), bool)
+        for start in range(0, len(places), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            kept[block] = uniform(salted(pool.hashes(places[block]), "sample")) < chances[hits[block].astype(np.int8)]
+        weights = 1 / chances[hits[kept].astype(np.int8)]
+        return self.train(table(places[kept]), hits[kept], weights, pool.graph.seed, threads)
 
 
 def _in_blocks(predict: Predict, table: Table, places: IntArray) -> FloatArray:
@@ -67,7 +85,7 @@ def _in_blocks(predict: Predict, table: Table, places: IntArray) -> FloatArray:
     for start in range(0, len(places), _BLOCK):
         scores[start : start + _BLOCK] = predict(table(places[start : start + _BLOCK]))
     # A pair that is given no chance still belongs at the end of the list.
-    return np.maximum(scores, 1e-30)
+    return np.maximum(scores, 1e-30, out=scores)
 
 
 class Classifier(Learner):
@@ -88,7 +106,7 @@ class Classifier(Learner):
         from threadpoolctl import threadpool_limits
 
         if hits.all() or not hits.any():
-            return lambda later: np.ones(len(later))
+            return lambda later: np.full(len(later), float(hits.any()))
         model = self.estimator(len(rows), seed).fit(rows, hits, **self.fit_options(weights))
 
         def predict(later: FloatArray) -> FloatArray:

@@ -40,6 +40,8 @@ class RankLearn(Fusion):
     """
 
     needs_scores = False
+    # Validation replays at scale 1, so it could not tell the values apart.
+    unswept = ("scale",)
 
     window: int = Field(default=300, ge=1)
     scale: float | None = Field(default=None, gt=0)
@@ -61,7 +63,7 @@ class RankLearn(Fusion):
 
     def cross_validated(self, pool: Pool, labels: IntArray, threads: int) -> FloatArray:
         """Cut the pairs in two by a hash, merge each half in the order learned on the other, and interleave."""
-        side = uniform(salted(pool.hashes, "halves")) < 0.5
+        side = uniform(salted(pool.hashes(), "halves")) < 0.5
         halves = [[places[side[places] == chosen] for places in inputs(pool)] for chosen in (False, True)]
         merged, positions = [], []
         for own, other in halves, halves[::-1]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -32,13 +31,14 @@ class Pool:
     @classmethod
     def of(cls, listings: Iterable[Listing], graph: Graph, overall: bool, top: int) -> Self:
         listed = [pair_keys(listing.source, listing.target) for listing in listings]
-        keys, lists = np.concatenate(listed), []
+        keys, lists, ends = np.concatenate(listed), [], np.cumsum([len(each) for each in listed])
+        del listed
         if overall:
             keys, places = np.unique(keys, return_inverse=True)
-            lists = np.split(places.astype(np.int32), np.cumsum([len(each) for each in listed])[:-1])
+            lists = np.split(places.astype(np.int32), ends[:-1])
         else:
             keys.sort()
-            keys = keys[np.diff(keys, prepend=-1) > 0]
+            keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
         return cls(graph, overall, top, (keys >> 32).astype(np.int32), keys.astype(np.int32), tuple(lists))
 
     def __len__(self) -> int:
@@ -47,9 +47,8 @@ class Pool:
     def with_scores(self, scores: Iterable[FloatArray]) -> Self:
         return replace(self, scores=tuple(scores))
 
-    @cached_property
-    def hashes(self) -> HashArray:
-        hashes: HashArray = pair_hash(self.graph.hashes[self.source], self.graph.hashes[self.target])
+    def hashes(self, places: IntArray | slice = slice(None)) -> HashArray:
+        hashes: HashArray = pair_hash(self.graph.hashes[self.source[places]], self.graph.hashes[self.target[places]])
         return hashes
 
     def matrix(self, values: FloatArray | None = None) -> Sparse:
@@ -59,7 +58,8 @@ class Pool:
 
     def listing(self, scores: FloatArray, threads: int = 1, top: int | None = None) -> Listing:
         """The best pairs by these scores, through the row loop, so that ties fall as they do everywhere."""
-        listed = replace(self, source=self.source[scores > 0], target=self.target[scores > 0])
+        listed = self.matrix(np.maximum(scores, 0)).copy()
+        listed.eliminate_zeros()
         identity = sparse.eye_array(self.graph.size, format="csr")
-        product = Product(identity, listed.matrix(scores[scores > 0]), symmetric=True)
+        product = Product(identity, listed, symmetric=True)
         return rank(product, Candidates.of(self.graph, self.overall), Request(top or self.top), threads)

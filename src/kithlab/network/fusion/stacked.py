@@ -45,12 +45,24 @@ class Stacked(Learner):
         def blend(table: FloatArray) -> FloatArray:
             return np.add(table[:, 0], 0.01, dtype=np.float64)
 
-        if min(hits.sum(), (~hits).sum()) < _FEWEST_HITS or not self.trees:
-            return blend
+        def scale(counts: FloatArray) -> float:
+            """What turns the blend into odds, so that models from different folds agree in their scale."""
+            return float((counts[hits].sum() + 0.5) / ((counts * blend(rows))[~hits].sum() + 0.5))
+
+        # Sampling the misses only scales all odds alike, so the trees get the rows unweighted.
+        in_sample, in_pool = scale(np.ones(len(rows))), scale(weights)
+        trees = min(self.trees, int(hits.sum()) // 3) if min(hits.sum(), (~hits).sum()) >= _FEWEST_HITS else 0
+        correction = self._boost(rows, hits, np.log(in_sample * blend(rows)), trees, seed) if trees else None
+
+        def predict(table: FloatArray) -> FloatArray:
+            odds: FloatArray = in_pool * blend(table) * (np.exp(correction(table, threads)) if correction else 1)
+            return odds / (1 + odds)
+
+        return predict
+
+    def _boost(self, rows: FloatArray, hits: BoolArray, start: FloatArray, trees: int, seed: int) -> Trees:
         import lightgbm
 
-        # Sampling the misses only shifts every log-odds alike, so the rows go in unweighted.
-        offset = np.log(hits.sum() / blend(rows)[~hits].sum())
         options = {
             "objective": "binary",
             "learning_rate": self.learning_rate,
@@ -66,13 +78,4 @@ class Stacked(Learner):
             "num_threads": 1,
             "verbose": -1,
         }
-        data = lightgbm.Dataset(rows, hits, init_score=np.log(blend(rows)) + offset, params=options)
-        correction = Trees(lightgbm.train(options, data, min(self.trees, int(hits.sum()) // 3)))
-        # Odds for the whole pool, which the sample overstates.
-        offset += np.log(weights[hits].mean() / weights[~hits].mean())
-
-        def predict(table: FloatArray) -> FloatArray:
-            odds: FloatArray = blend(table) * np.exp(correction(table, threads) + offset)
-            return odds / (1 + odds)
-
-        return predict
+        return Trees(lightgbm.train(options, lightgbm.Dataset(rows, hits, init_score=start, params=options), trees))

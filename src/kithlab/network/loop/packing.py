@@ -9,7 +9,7 @@ from kithlab.arrays import Array, FloatArray, IntArray, Sparse
 from kithlab.errors import KithlabError
 from kithlab.network.listing import Candidates
 from kithlab.network.loop.arguments import Correction, Csr, Factors, Scope
-from kithlab.network.scores import Dense, Product, Scores
+from kithlab.network.scores import ByTarget, Dense, Product, Scores
 
 _NO_VALUES = np.empty(0)
 _NO_MATRIX = Csr(np.zeros(1, np.uint32), np.empty(0, np.uint32), _NO_VALUES)
@@ -41,10 +41,16 @@ def weighted_pattern(matrix: Sparse) -> Csr:
     return packed if _positive(matrix.data) == (1, 1) else packed._replace(values=doubles(matrix.data))
 
 
+def check_by_target(scores: ByTarget, size: int) -> None:
+    for values in vars(scores).values():
+        if np.shape(values) != (size,) or not 0 <= values.min() <= values.max() < np.inf:
+            raise KithlabError(f"ByTarget needs a finite value, not below 0, for each of the {size:,} nodes")
+
+
 def same_paths(first: Scores, second: Scores) -> bool:
     if not (isinstance(first, Product) and isinstance(second, Product)):
         return False
-    # The kernel holds one pair of Jaccard sizes, and a symmetrised product has factors of its own.
+    # The kernel holds one pair of Jaccard sizes.
     alike = first.symmetric == second.symmetric and not (first.sizes and second.sizes)
     return alike and first.left is second.left and first.right is second.right
 
@@ -70,6 +76,8 @@ def correction(lanes: Sequence[Scores], size: int) -> Correction:
     sizes = [lane.sizes if isinstance(lane, Product) else None for lane in lanes]
     scales = _side_by_side([lane.row_scale if isinstance(lane, Product) else None for lane in lanes], size)
     row_sizes, column_sizes = next((pair for pair in sizes if pair), (_NO_VALUES, _NO_VALUES))
+    if any(pair and (len(pair[0]), len(pair[1])) != (size, size) for pair in sizes):
+        raise KithlabError(f"a Product's sizes need a value for each of the {size:,} nodes")
     jaccard = np.array([pair is not None for pair in sizes])
     return Correction(scales, jaccard, doubles(row_sizes), doubles(column_sizes))
 

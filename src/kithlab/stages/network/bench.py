@@ -38,6 +38,7 @@ class Bench:
         self.everyone = self._own_range(*job.settings.get("range", (0, 1)))
         self.judged = self.everyone if self.protocol.overall else np.intersect1d(self.everyone, self.holdout.users)
         self.seconds = 0.0, 0.0
+        self._lists: Listing | None = None
         self._fitted: tuple[Scorer, Scores, float] | None = None
 
     def _own_range(self, part: int, parts: int) -> IntArray:
@@ -61,10 +62,7 @@ class Bench:
     def brief(self, settings: list[Scorer], auc: bool = False) -> Iterator[tuple[Scorer, Listing, Roc | None]]:
         """Just enough of each setting to measure it: lists to the cutoff, for the users who are judged."""
         holdout, threads = self.holdout, self.job.threads
-        if len(settings) == 1:
-            models = iter([(settings[0], self.fitted(settings[0])[0])])
-        else:
-            models = type(settings[0]).fit_sweep(settings, holdout.graph, threads)
+        models = type(settings[0]).fit_sweep(settings, holdout.graph, threads)
         top = self.top if holdout.overall else max(self.protocol.cutoffs)
         request = Request(top, self.judged, holdout.relevant)
         labelled = (((setting, scores if auc else None), scores) for setting, scores in models)
@@ -76,16 +74,28 @@ class Bench:
                 counted = rank(scores, holdout.candidates, counting, threads)
                 yield setting, listing, Roc(counted, np.unique(listing.answers))
 
-    def full(self, want: Want) -> Listing:
-        scores, fit_seconds = self.fitted(want.setting)
+    def _whole(self, setting: Scorer, top: int, thresholds: FloatArray | None = None) -> Listing:
+        (scores, fit_seconds), start = self.fitted(setting), clock()
         # Validation lists only serve to learn from, and users without a relevant link teach nothing.
-        sources = self.everyone if self.stage == "test" else self.judged
-        asked = None if want.thresholds is None else self.holdout.relevant
-        start = clock()
-        request = Request(self.top if want.lists else 0, sources, asked, want.thresholds)
+        request = Request(
+            top, self.everyone if self.stage == "test" else self.judged, self.holdout.relevant, thresholds
+        )
         listing = rank(scores, self.holdout.candidates, request, self.job.threads)
-        self.seconds = fit_seconds, clock() - start
+        self.seconds = fit_seconds, self.seconds[1] + clock() - start
         return listing
+
+    def foreseen(self, setting: Scorer) -> Iterator[tuple[Scorer, Listing, Roc | None]]:
+        """In place of `brief`, for a setting that is sure to be chosen: its full lists serve both ends."""
+        self._lists = self._whole(setting, self.top)
+        yield setting, self._lists, None
+
+    def full(self, want: Want) -> Listing:
+        if not want.lists or self._lists is None:
+            return self._whole(want.setting, self.top if want.lists else 0, want.thresholds)
+        if want.thresholds is None:
+            return self._lists
+        counted = self._whole(want.setting, 0, want.thresholds)
+        return replace(self._lists, answers=counted.answers, bins=counted.bins)
 
 
 class MergedBench(Bench):
@@ -101,6 +111,9 @@ class MergedBench(Bench):
                 self._merged([*self.job.group("sweep").values()], self.name("brief", setting)),
                 None,
             )
+
+    def foreseen(self, setting: Scorer) -> Iterator[tuple[Scorer, Listing, Roc | None]]:
+        return self.brief([setting])
 
     def full(self, want: Want) -> Listing:
         if not (folders := [*self.job.group("range").values()]):

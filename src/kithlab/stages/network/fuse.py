@@ -1,19 +1,20 @@
 """fuse: learn a fusion method on the validation stage and apply it to the test stage."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from kithlab.arrays import IntArray
 from kithlab.compiled import clock
-from kithlab.evaluation.selection import search
+from kithlab.evaluation.selection import Measured, search
 from kithlab.network.fusion import merging
-from kithlab.network.fusion.base import Fusion
+from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import entries
-from kithlab.network.metrics import pair_metrics
+from kithlab.network.metrics import hits_of, pair_metrics
 from kithlab.stages.job import Job
 from kithlab.stages.network.files import load_holdout
 from kithlab.stages.network.judging import NetworkSheet, measure
@@ -31,14 +32,15 @@ def labelled_pool(job: Job, members: list[str], scored: bool, fold: int, stage: 
 def fuse(job: Job) -> None:
     sheet = NetworkSheet(job)
     for fold in job.protocol.folds:
-        _fuse_fold(job, sheet, fold)
+        # Apart, so that only one stage's pool is in memory at a time.
+        _apply(job, sheet, fold, *_learn(job, sheet, fold))
     sheet.close()
 
 
-def _fuse_fold(job: Job, sheet: NetworkSheet, fold: int) -> None:
+def _learn(job: Job, sheet: NetworkSheet, fold: int) -> tuple[Fusion, dict[Fusion, tuple[Fused, float]]]:
+    """The chosen setting, and each setting's model with the seconds that it took."""
     protocol, threads, members = job.protocol, job.threads, job.settings["members"]
-    scored = job.sweep.algorithm.needs_scores
-    holdout, pool, labels = labelled_pool(job, members, scored, fold, protocol.stages[0])
+    holdout, pool, labels = labelled_pool(job, members, job.sweep.algorithm.needs_scores, fold, protocol.stages[0])
 
     def validate(settings: list[Fusion]) -> Iterator[tuple[Fusion, dict[str, float]]]:
         for setting in settings:
@@ -47,33 +49,47 @@ def _fuse_fold(job: Job, sheet: NetworkSheet, fold: int) -> None:
 
     measured = search(job.sweep, validate)
     sheet.record(fold, protocol.stages[0], measured)
-    chosen = sheet.choose(measured)[0]
-
-    test = load_holdout(job.inputs["split"], fold, "test", protocol)
-    test_pool = scored_pool(job, members, test.graph, fold, "test", scored)
+    chosen, models = sheet.choose(measured)[0], {}
     for setting in measured:
         start = clock()
         # Without a validation stage these would be test labels; such a study only runs methods that ignore them.
-        fused = setting.learn(pool, labels if setting.learns else labels[:0], threads)
-        learned = clock()
-        listing = test_pool.listing(fused(test_pool), threads)
-        seconds = learned - start, clock() - learned
-        metrics = measure(listing, test, protocol)
-        sheet.record(fold, "test", {setting: metrics})
-        if setting == chosen:
-            sheet.judge(fold, listing, test)
-            sheet.seconds.append(seconds)
-        if isinstance(setting, merging.RankLearn):
-            draws, merged = merging.learn_draws(merging.inputs(pool), labels > 0, setting.window, pool.top)
-            in_sample = pair_metrics(labels[merged] > 0, holdout.relevant.nnz)["best_f1"]
-            borda = [
-                measure(each.listing(merging.borda_points(each)), judge, protocol)["best_f1"]
-                for each, judge in ((pool, holdout), (test_pool, test))
-            ]
-            figures = {"best_f1": [in_sample, metrics["best_f1"]], "borda_best_f1": borda}
-            sheet.add("windows", fold, {"window": [setting.window] * 2, "stage": ["learning", "test"]} | figures)
+        models[setting] = setting.learn(pool, labels if setting.learns else labels[:0], threads), clock() - start
+
+    if isinstance(chosen, merging.RankLearn):
+        lists, in_sample = merging.inputs(pool), {}
+        for setting in measured:
+            draws, merged = merging.learn_draws(lists, labels > 0, setting.window, pool.top)
+            in_sample[setting] = pair_metrics(labels[merged] > 0, holdout.relevant.nnz)
             if setting == chosen:
                 sheet.add("draws", fold, _shares_of_draws(draws, [*members, "Borda's list"]))
+        sheet.add("windows", fold, _against_borda("learning", in_sample, pool, holdout))
+    return chosen, models
+
+
+def _apply(job: Job, sheet: NetworkSheet, fold: int, chosen: Fusion, models: dict[Fusion, tuple[Fused, float]]) -> None:
+    test = load_holdout(job.inputs["split"], fold, "test", job.protocol)
+    pool = scored_pool(job, job.settings["members"], test.graph, fold, "test", chosen.needs_scores)
+    measured = {}
+    for setting, (fused, fit_seconds) in models.items():
+        start = clock()
+        listing = pool.listing(fused(pool), job.threads)
+        if setting == chosen:
+            sheet.seconds.append((fit_seconds, clock() - start))
+            sheet.judge(fold, listing, test)
+        measured[setting] = measure(listing, test, job.protocol)
+    sheet.record(fold, "test", measured)
+    if isinstance(chosen, merging.RankLearn):
+        sheet.add("windows", fold, _against_borda("test", measured, pool, test))
+
+
+def _against_borda(stage: str, measured: Measured, pool: Pool, holdout: Holdout) -> dict[str, list[Any]]:
+    borda = pair_metrics(hits_of(pool.listing(merging.borda_points(pool)), holdout), holdout.relevant.nnz)
+    return {
+        "window": [setting.window for setting in measured],
+        "stage": [stage] * len(measured),
+        "best_f1": [metrics["best_f1"] for metrics in measured.values()],
+        "borda_best_f1": [borda["best_f1"]] * len(measured),
+    }
 
 
 def _shares_of_draws(draws: IntArray, names: list[str]) -> dict[str, pa.Array]:

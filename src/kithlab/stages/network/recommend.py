@@ -40,9 +40,7 @@ def refitted(job: Job, label: str, graph: Graph) -> Listing:
         return rank(setting.fit(graph, threads), candidates, Request(top), threads)
 
     members: list[str] = job.settings["members"][label]
-    _, taught, labels = labelled_pool(job, members, setting.needs_scores, 1, protocol.stages[0])
-    fused = setting.learn(taught, labels, threads)
-    del taught
+    fused = setting.learn(*labelled_pool(job, members, setting.needs_scores, 1, protocol.stages[0])[1:], threads)
     models: dict[str, Any] = {}
 
     def model(member: str) -> Any:

@@ -55,21 +55,18 @@ class _Trial:
     """Measures settings on one stage, and keeps what a chosen one's AUC will need."""
 
     def __init__(self, job: Job, fold: int, stage: str) -> None:
-        protocol = job.protocol
         self.bench = (MergedBench if job.group("sweep") else Bench)(job, fold, stage)
-        # An AUC visits every candidate, so a whole sweep gets it only where the sweep is the result.
-        self.all_aucs = protocol.auc and ("auc" in protocol.select or len(protocol.stages) == 1)
         self.thresholds: dict[Scorer, FloatArray] = {}
 
-    def __call__(self, settings: list[Scorer]) -> Iterator[tuple[Scorer, dict[str, float]]]:
-        bench = self.bench
-        for setting, listing, roc in bench.brief(settings, self.all_aucs) if settings else ():
-            if bench.stage == "test" and bench.protocol.auc:
+    def __call__(self, settings: list[Scorer], chosen: bool = False) -> Iterator[tuple[Scorer, dict[str, float]]]:
+        bench, protocol = self.bench, self.bench.protocol
+        if not settings:
+            return
+        sure = (chosen or len(bench.job.sweep.settings()) == 1) and not protocol.every_auc
+        for setting, listing, roc in bench.foreseen(settings[0]) if sure else bench.brief(settings, protocol.every_auc):
+            if bench.stage == "test" and protocol.auc:
                 self.thresholds[setting] = np.unique(listing.answers)
-            yield (
-                setting,
-                measure(listing, bench.holdout, bench.protocol) | ({"auc": roc.auc()} if roc else {}),
-            )
+            yield setting, measure(listing, bench.holdout, protocol) | ({"auc": roc.auc()} if roc else {})
 
 
 def _wants(job: Job, sheet: Scoresheet) -> Iterator[tuple[Bench, Want]]:
@@ -83,10 +80,12 @@ def _wants(job: Job, sheet: Scoresheet) -> Iterator[tuple[Bench, Want]]:
                 chosen = sheet.choose(measured)
             else:
                 # The choice goes last, so that its model is still at hand for the full lists.
-                found = dict([*trial([setting for setting in measured if setting != chosen[0]]), *trial(chosen[:1])])
+                found = dict(
+                    [*trial([setting for setting in measured if setting != chosen[0]]), *trial(chosen[:1], chosen=True)]
+                )
                 measured = {setting: found[setting] for setting in measured}
             sheet.record(fold, stage, measured)
             for setting in dict.fromkeys(chosen):
                 thresholds = trial.thresholds.get(setting)
-                if setting == chosen[0] or (thresholds is not None and not trial.all_aucs):
+                if setting == chosen[0] or (thresholds is not None and not job.protocol.every_auc):
                     yield trial.bench, Want(setting, setting == chosen[0], thresholds)

@@ -1,13 +1,14 @@
 """split, for the study within a ratings study that measures lists."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset
-from kithlab.data.splitting import JUDGED_ON
 from kithlab.data.tables import read_arrays
+from kithlab.errors import KithlabError
 from kithlab.ratings.scale import Scale
 from kithlab.stages.job import Job
 from kithlab.stages.network.split import write_stages
@@ -23,9 +24,22 @@ def split(job: Job) -> None:
     )
     threshold = scale.like_threshold if threshold is None else threshold
     assert events.value is not None
-    liked, relevant = events.value > threshold, f"held-out ratings above {threshold:g}"
-    if not all(liked[part == JUDGED_ON[stage]].any() for stage in config.stages):
-        liked, relevant = np.ones(len(part), bool), f"all held-out ratings, as none is above {threshold:g}"
     weights = 0.1 + 0.9 * (events.value - scale.low) / (scale.high - scale.low or 1)
-    weighted = replace(dataset, events=replace(events, value=weights))
-    write_stages(job, weighted, config, {1: part}, {"method": "the ratings' first fold", "relevant": relevant}, liked)
+    weighted, config = (
+        replace(dataset, events=replace(events, value=weights)),
+        config.model_copy(update={"unseen_nodes": "drop"}),
+    )
+    choices = {
+        f"held-out ratings above {threshold:g}": events.value > threshold,
+        f"all held-out ratings, as none above {threshold:g} could be recommended": np.ones(len(part), bool),
+    }
+    for relevant, wanted in choices.items():
+        with suppress(KithlabError):
+            write_stages(
+                job, weighted, config, {1: part}, {"method": "the ratings' first fold", "relevant": relevant}, wanted
+            )
+            return
+    raise KithlabError(
+        f"{dataset.about['files'][0]}: lists cannot be measured, as every held-out rating has an unseen user or item. "
+        "Change the split, or set `recommenders: {}`"
+    )
