@@ -56,7 +56,7 @@ def budgets():
 
 
 def memory():
-    yield "run", "time", "largest job", "all processes together", "budget"
+    yield "run", "largest job", "all processes together", "budget"
     papers = yaml.safe_load((BUNDLE / "configs/papers.yaml").read_text())["studies"]["contact_recommendation"]
     orientations = {label: sweep for label, sweep in papers["algorithms"].items() if "u" in sweep}
     similarities = {
@@ -82,14 +82,13 @@ def memory():
     }
     for name, (budget, study) in studies.items():
         with workplace(name) as folder:
-            elapsed, peak = run_study(folder, study)
+            _, peak = run_study(folder, study)
             assert len(pd.read_csv(folder / "results/study/leaderboard.csv")) > 1
             largest = max(megabytes for _, megabytes in job_figures(folder / "results").values()) / 1e3
         met = (peak if study["task"] == "links" else largest) <= budget
         scope = "in all" if study["task"] == "links" else "a job"
         yield (
             name,
-            seconds(elapsed),
             f"{largest:.2f} GB",
             f"{peak:.2f} GB",
             f"{budget} GB {scope}" + ("" if met else ", missed"),

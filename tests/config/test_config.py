@@ -53,7 +53,7 @@ def test_a_slip_stops_the_run_in_one_line_that_names_the_place(tmp_path, change,
 def test_yaml_traps(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved(contacts(), "log.csv")
-    start = "studies:\n s:\n  task: contacts\n  data: log.csv\n  algorithms:\n   local_path: {beta: 1e-3}\n"
+    start = "studies:\n s:\n  task: Contacts\n  data: log.csv\n  algorithms:\n   local_path: {beta: 1e-3}\n"
     (tmp_path / "number.yaml").write_text(start)
     assert Plan(load_config(Path("number.yaml"))).studies["s"].entries["local_path"].sweep.settings()[0].beta == 0.001
     (tmp_path / "twice.yaml").write_text(start + "   local_path: {}\n")

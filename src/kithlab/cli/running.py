@@ -82,7 +82,7 @@ class _Watcher(logging.Filter):
         elif event == "progress":
             self.bar.update(self.task, completed=fields["done"], total=fields["total"])
         elif event == "job_error":
-            print(f"kithlab: a job failed; its log is {', '.join(fields['log'])}", file=sys.stderr)
+            print(f"kithlab: a job failed; its log is {fields['log'][0]}", file=sys.stderr)
         # A failed job has already said why. Snakemake's own account of it only buries that.
         echoes = ("CalledProcessError", "job execution failed", "did not complete successfully")
         return (

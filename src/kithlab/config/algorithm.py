@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from kithlab.config.strict import Section
 
 Task = Literal["contacts", "links", "ratings"]
 Grid = dict[str, list[Any]]
@@ -41,10 +41,8 @@ class Facts:
         return self.paths > 1e9 or self.links > 2_000_000 or (self.task != "links" and self.sources > 50_000)
 
 
-class Algorithm(BaseModel):
+class Algorithm(Section):
     """One setting of one algorithm. Its fields are its parameters."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     search_steps: ClassVar[tuple[tuple[str, ...], ...]] = ()
     """The parameters that a staged search varies, step by step."""

@@ -7,8 +7,9 @@ from pydantic import Field, StrictStr, field_validator, model_validator
 
 from kithlab.config.algorithm import Task
 from kithlab.config.metric_names import metric_names
-from kithlab.config.source import Section, Source
+from kithlab.config.source import Source
 from kithlab.config.split import Split
+from kithlab.config.strict import Section
 from kithlab.errors import unknown
 
 Entries = dict[StrictStr, dict[StrictStr, Any] | None]

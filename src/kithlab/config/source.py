@@ -2,14 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, model_validator
+from pydantic import Field, StrictInt, StrictStr, model_validator
+
+from kithlab.config.strict import Section
 
 Column = Annotated[StrictInt, Field(ge=1)] | StrictStr
 DataName = Literal["collegemsg", "dblp", "ml-latest-small", "ml-100k", "ml-1m"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Columns(Section):

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, StrictFloat, StrictInt, field_validator, model_validator
 
-from kithlab.config.source import Section
+from kithlab.config.strict import Section
 
 Moment = StrictInt | StrictFloat | str
 

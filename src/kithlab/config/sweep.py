@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from kithlab.config.algorithm import Algorithm, Grid, load_class
 from kithlab.config.checking import checked
+from kithlab.config.strict import annotated_as
 from kithlab.errors import KithlabError
 
 MOST_SETTINGS = 5000
@@ -30,13 +31,9 @@ class Sweep:
 
 def as_grid(algorithm: type[Algorithm], params: dict[str, Any]) -> Grid:
     """A list is a sweep, except for a parameter that is itself a tuple."""
-
-    def is_tuple(name: str) -> bool:
-        annotation = algorithm.model_fields[name].annotation if name in algorithm.model_fields else None
-        return any(get_origin(option) is tuple for option in (annotation, *get_args(annotation)))
-
     return {
-        name: value if isinstance(value, list) and not is_tuple(name) else [value] for name, value in params.items()
+        name: value if isinstance(value, list) and not annotated_as(algorithm, name, tuple) else [value]
+        for name, value in params.items()
     }
 
 
