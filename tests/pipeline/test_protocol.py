@@ -146,7 +146,9 @@ def test_the_control_does_not_win_a_tie(tmp_path):
     study = {"task": "contacts", "data": saved(log.assign(time=range(7)), tmp_path / "log.csv")}
     study |= {"split": {"validation_from": 5, "test_from": 6}, "algorithms": {"random": {}, "popularity": {}}}
     found = summary(evaluate_study(tmp_path / "out", study))
-    assert found["winner"] == "popularity" and "only ties with random" in found["answer"]
+    assert (
+        found["winner"] == "popularity" and "ties with random" in found["answer"] and "only 1 held" in found["answer"]
+    )
 
 
 def test_without_validation_sweeps_are_scored_on_test_and_it_says_so(tmp_path):

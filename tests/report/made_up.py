@@ -83,7 +83,9 @@ def evaluated(folder, config, score, noise=0.001):
         _write_sheet(sheet, label, config, protocol, score, noise)
     data = {"files": ["50%_of <b>.csv"], "rows_read": 1234, "dropped": {"self-loops": 7}, "changed": {}}
     write_json(folder / "data.json", data | config["data"])
-    sizes = [{"fold": fold, "stage": stage, "fitted_on": 1000} for fold, stage in product(folds, stages)]
+    sizes = [
+        {"fold": fold, "stage": stage, "fitted_on": 1000, "held_out": 250} for fold, stage in product(folds, stages)
+    ]
     write_json(folder / "split.json", {"method": config["split"]["method"], "stages": sizes})
     outputs = {name: folder / name for name in ("work", "leaderboard", "activity", "metrics", "summary")}
     outputs["work"].mkdir()

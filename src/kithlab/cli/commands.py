@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kithlab.cli.options import FILE_OPTIONS, config_for
+from kithlab.cli.options import FILE_OPTIONS, config_for, refuse_to_replace_another_files_results
 from kithlab.errors import KithlabError
 from kithlab.locations import BUNDLE
 
@@ -51,11 +51,18 @@ def run(
     seed: Seed = None,
     **options: Any,
 ) -> None:
-    """Run a study, from a file to its report. Other options and targets after FILE go to Snakemake."""
+    """Run a study, from a file to its report. Other options and targets go to Snakemake."""
     from kithlab.cli.running import run_workflow
+    from kithlab.config.model import Config
 
-    overrides = {"results": results, "seed": seed}
+    overrides, words = {"results": results, "seed": seed}, [str(file), *context.args]
+    if words[0].startswith("-"):
+        # typer took one of Snakemake's options for the file.
+        if not (files := [word for word in words if Path(word).is_file()]):
+            raise KithlabError(f"none of {' '.join(words)} is a file; the form is kithlab run FILE [OPTIONS]")
+        file, context.args = Path(files[0]), [word for word in words if word is not files[0]]
     if file.suffix.lower() not in (".yaml", ".yml", ".json"):
+        refuse_to_replace_another_files_results(file, Path(results or Config.model_fields["results"].default))
         run_workflow(None, config_for(file, options) | overrides, context.args)
     elif stated := [name for name, value in options.items() if value is not None]:
         raise KithlabError(f"--{stated[0].replace('_', '-')} describes a data file; with a config, set it in {file}")

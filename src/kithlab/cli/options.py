@@ -1,6 +1,8 @@
 """The options that describe a data file, and the study that they make."""
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,11 +27,12 @@ FILE_OPTIONS: dict[str, Any] = {
     "encoding": Annotated[str | None, _option("--encoding", "Such as utf-8 or cp1251.")],
     "sheet": Annotated[str | None, _option("--sheet", "The sheet of a workbook.")],
     "day_first": Annotated[bool | None, _option("--day-first/--month-first", "How to read 03/01/2024.")],
-    "time_format": Annotated[str | None, _option("--time-format", "A strftime pattern.")],
+    "time_format": Annotated[str | None, _option("--time-format", "A strptime pattern, seconds or milliseconds.")],
     "directed": Annotated[bool | None, _option("--directed/--undirected", "By default directed for contacts only.")],
     "bipartite": Annotated[bool | None, _option("--bipartite/--no-bipartite", "Users and items: two sets of ids.")],
     "member_separator": Annotated[str | None, _option("--member-separator", "The text between a group's members.")],
     "max_group_size": Annotated[int | None, _option("--max-group-size", "Larger groups are left out. Default 50.")],
+    "validation": Annotated[float | None, _option("--validation", "The share to choose settings on. Default 0.1.")],
     "test": Annotated[str | None, _option("--test", "A file to test on, laid out like the data.")],
 }
 
@@ -48,9 +51,20 @@ def _columns(text: str) -> dict[str, int | str]:
     return {role: int(column) if column.isdecimal() else column for role, column in pairs}
 
 
+def refuse_to_replace_another_files_results(file: Path, results: Path) -> None:
+    """A study is named after its file, and many files are called ratings.csv."""
+    summary = results / study_name(file) / "summary.json"
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        earlier = Path(json.loads(summary.read_text(encoding="utf-8"))["data"]["files"][0])
+        if earlier.samefile(file):
+            return
+        raise SystemExit(f"kithlab: {summary.parent} holds the results of {earlier}; give {file} its own --results")
+
+
 def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     data = {key: value for key, value in options.items() if value is not None}
-    task, test = data.pop("task", None), data.pop("test", None)
+    task, split = data.pop("task", None), {key: data.pop(key) for key in ("validation", "test") if key in data}
+    split |= {"method": "given"} if "test" in split else {}
     if task is None:
         raise KithlabError(
             f"say what {file} is a log of: --task contacts (whom should each user contact), "
@@ -59,4 +73,4 @@ def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     if "columns" in data:
         data["columns"] = _columns(data["columns"])
     study = {"task": task, "data": {"path": str(file)} | data}
-    return {"studies": {study_name(file): study | ({"split": {"method": "given", "test": test}} if test else {})}}
+    return {"studies": {study_name(file): study | ({"split": split} if split else {})}}

@@ -16,12 +16,14 @@ from rich.text import Text
 from kithlab.config.checking import checked
 from kithlab.config.files import load_config
 from kithlab.config.model import Config
+from kithlab.errors import KithlabError, unknown
 from kithlab.locations import BUNDLE
 from kithlab.store import Store, short_hash
 
 
 def run_workflow(file: Path | None, overrides: dict[str, Any], passed_on: list[str]) -> None:
     """Snakemake runs in this process, so that killing the command leaves no run behind."""
+    _check_options(passed_on)
     overrides = {key: value for key, value in overrides.items() if value is not None}
     config = checked(Config, (load_config(file) if file else {}) | overrides)
     files = [file] if file else []
@@ -49,11 +51,32 @@ def run_workflow(file: Path | None, overrides: dict[str, Any], passed_on: list[s
         if isinstance(stop.code, str):
             raise
         if stop.code:
-            sys.exit("kithlab: the run stopped. Finished work is kept, and the same command carries on from there.")
+            sys.exit("kithlab: the run stopped. Finished work is kept for the next one.")
     finally:
         watcher.bar.stop()
     if Pipeline.latest and Pipeline.latest.executes:
         _show_results(Pipeline.latest.plan)
+
+
+def _check_options(words: list[str]) -> None:
+    """Snakemake would answer a slip with a hundred lines of its own usage."""
+    from snakemake.cli import get_argument_parser
+
+    from kithlab.cli.options import FILE_OPTIONS
+
+    if not (stated := [word.partition("=")[0] for word in words if word.startswith("--") and word != "--cores"]):
+        return
+    theirs = [flag for action in get_argument_parser()._actions for flag in action.option_strings]
+    ours = [
+        "--results",
+        "--seed",
+        "--undirected",
+        "--month-first",
+        *(f"--{key.replace('_', '-')}" for key in FILE_OPTIONS),
+    ]
+    for flag in stated:
+        if not any(known.startswith(flag) for known in theirs):
+            raise KithlabError(unknown("option", flag, [*ours, *theirs]).partition(" (valid")[0])
 
 
 def _shipped_profile(word: str, before: str) -> str:
@@ -81,6 +104,9 @@ class _Watcher(logging.Filter):
             self.bar.start()
         elif event == "progress":
             self.bar.update(self.task, completed=fields["done"], total=fields["total"])
+            # A bar is only drawn on a terminal; a log gets a line for each fifth.
+            if not self.bar.console.is_terminal and 0 <= 5 * fields["done"] % fields["total"] < 5:
+                print(f"{fields['done']} of {fields['total']} jobs done", file=sys.stderr)
         elif event == "job_error":
             print(f"kithlab: a job failed; its log is {fields['log'][0]}", file=sys.stderr)
         # A failed job has already said why. Snakemake's own account of it only buries that.

@@ -16,6 +16,7 @@ from kithlab.evaluation.selection import most_often
 from kithlab.evaluation.uncertainty import holm, margin, paired_p_value
 
 LEVEL = 0.05
+_FEW_LABELS = 50
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def pairwise_tests(entries: Mapping[str, Entry], board: pd.DataFrame, metric: st
     )
 
 
-def verdict(board: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
+def verdict(board: pd.DataFrame, protocol: Protocol, fewest_labels: int) -> dict[str, Any]:
     """The winner, and the answer in words."""
     metric, first = protocol.select[0], board.iloc[0]
     validated = len(protocol.stages) > 1
@@ -104,10 +105,10 @@ def verdict(board: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
         f"{first['algorithm']} {'wins on validation' if validated else 'is best on test'}, with a test {metric} of "
         f"{first[metric]:.4g} (95 % interval {first['ci_low']:.4g} to {first['ci_high']:.4g})."
     ]
-    better, close = (list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within"))
     figure = board[f"validation_{metric}" if validated else metric]
     if tied := list(board["algorithm"][1:][figure[1:] == figure.iloc[0]]):
-        words.append(f"It only ties with {_listed(tied)} there, and comes first by the config's order.")
+        words.append(f"On that choice it ties with {_listed(tied)}, and the config's order decides.")
+    better, close = (list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within"))
     if better:
         words.append(f"On test, {_listed(better)} did significantly better.")
     if close:
@@ -116,6 +117,8 @@ def verdict(board: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
         words.append("It beats every other algorithm by more than noise.")
     if not validated:
         words.append("Settings and winner were chosen on the test set, so these figures are optimistic.")
+    if fewest_labels < _FEW_LABELS:
+        words.append(f"With only {fewest_labels} held out to judge by, trust neither the order nor the intervals.")
     return {
         "winner": first["algorithm"],
         "params": first["params"],

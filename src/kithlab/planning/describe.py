@@ -9,6 +9,8 @@ def describe(study: Resolved, about: dict[str, Any]) -> str:
     columns = ", ".join(f"{role} = {found}" for role, found in about["columns"].items())
     if "ratings" in about:
         size = f"{about['ratings']:,} ratings from {about['scale']['low']:g} to {about['scale']['high']:g}"
+    elif about["bipartite"]:
+        size = f"{about['links']:,} links"
     else:
         size = f"{about['links']:,} {'directed' if about['directed'] else 'undirected'} links"
     nodes = (
@@ -23,6 +25,8 @@ def describe(study: Resolved, about: dict[str, Any]) -> str:
         *([f"times: {' to '.join(about['times'])}"] if "times" in about else []),
         *(f"{kind}: {count:,} {reason}" for kind in ("dropped", "changed") for reason, count in about[kind].items()),
         f"split: {study.split.method}; {len(study.entries)} algorithms, chosen by {study.protocol.select[0]}",
+        *["No link runs both ways. If they have no direction, say --undirected (data.directed: false)."]
+        * about.get("one_way", 0),
         *study.notes,
     ]
     return "\n  ".join(lines)

@@ -65,7 +65,7 @@ def resolve_entries(
         misfit = next(filter(None, (setting.obstacle(facts) for setting in settings)), None)
         obstacle = misfit or _protocol_obstacle(entry, protocol)
         if obstacle and not by_default:
-            raise KithlabError(f"{place}.{label}: {obstacle}")
+            raise KithlabError(f"{place}.{label}: {obstacle}; take it out, or change that")
         work = max(setting.work(facts) for setting in settings)
         if by_default and not obstacle and not entry.combines and work > AFFORDABLE_WORK:
             obstacle = f"one fit would take some {work / 1e9:,.0f} core-seconds on this data; name it to run it"
@@ -91,7 +91,7 @@ def resolve_entries(
 
 def _protocol_obstacle(entry: Entry, protocol: Protocol) -> str | None:
     if entry.combines and entry.sweep.algorithm.learns and len(protocol.stages) == 1:
-        return "it learns from validation labels, and split.validation is 0"
+        return "it learns from validation labels, and split.validation is 0, so it cannot run"
     if entry.combines and protocol.select[0] == "auc":
         return "it scores only a pool of pairs, so it has no auc to be selected by"
     return None

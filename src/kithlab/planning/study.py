@@ -109,6 +109,10 @@ def resolve(name: str, study: Study, facts: Facts) -> Resolved:
     notes: list[str] = []
     place = f"studies.{name}"
     split = _split(study, place, facts, notes)
+    if study.task != "ratings" and split.validation and split.method in ("random", "kfold"):
+        notes.append(
+            "Validation figures run lower than test ones: fewer links are held out, and test links count as misses."
+        )
     select = _select(study, facts.directed and not facts.bipartite)
     if facts.bipartite and any(metric.startswith("reciprocal") for metric in select):
         raise KithlabError(f"{place}.select: an item cannot follow a user back, so there is no reciprocal precision")

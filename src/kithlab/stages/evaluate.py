@@ -40,7 +40,12 @@ def evaluate(job: Job) -> None:
         for label, folder in sorted(folders.items(), key=lambda named: uses.get(named[0]) == "random")
     }
     board = leaderboard(entries, protocol)
-    answer = verdict(board, protocol)
+    split = read_json(job.inputs["split"] / "split.json")
+    labels = [
+        sum(row.get("relevant", row["held_out"]) for row in split["stages"] if row["stage"] == stage)
+        for stage in protocol.stages
+    ]
+    answer = verdict(board, protocol, min(labels))
     _write_csv(board, job.outputs["leaderboard"])
     _write_csv(activity := pooled_activity(gathered("activity")), job.outputs["activity"])
     gathered("metrics").to_parquet(job.outputs["metrics"], index=False)
@@ -57,7 +62,6 @@ def evaluate(job: Job) -> None:
             table.to_parquet(job.work / f"{name}.parquet", index=False)
     write_json(job.work / "verdict.json", answer)
 
-    split = read_json(job.inputs["split"] / "split.json")
     default_top = split.pop("default_top", None)
     data = {
         name: value

@@ -92,6 +92,8 @@ def _clean_links(events: Events, about: dict[str, Any], dropped: Counter[str], c
     ends = events.first, events.second
     first, second = ends if about["directed"] else (np.maximum(*ends), np.minimum(*ends))
     about |= {"events": len(first), "links": _distinct(first.astype(np.int64) << 32 | second)}
+    if about["directed"] and not about["bipartite"]:
+        about["one_way"] = about["links"] == _distinct(np.maximum(*ends).astype(np.int64) << 32 | np.minimum(*ends))
     changed["repeats of a pair, merged into one link"] += about["events"] - about["links"]
     about |= {"sources": _distinct(first), "targets": _distinct(second)} if about["bipartite"] else {}
     about |= {} if about["bipartite"] else {"nodes": _distinct(np.concatenate(ends))}

@@ -60,7 +60,9 @@ def _temporal_cuts(dates: FloatArray, split: Split, kind: Any) -> dict[str, floa
 
 def nothing_to_judge(dataset: Dataset, fold: int, stage: str, why: str) -> KithlabError:
     files = dataset.about["files"]
-    cure = "change the split" + (", or set split.validation: 0" if stage == "validation" else "")
+    cure = "change the split" + (
+        ", or go without validation (--validation 0, split.validation)" if stage == "validation" else ""
+    )
     file = files[-1] if stage == "test" else files[0]
     return KithlabError(
         f"{file}: nothing to test on in the {stage} stage of fold {fold}: {why}. Use more data or {cure}"
