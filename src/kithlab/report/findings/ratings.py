@@ -1,7 +1,17 @@
 """The findings of the NTRFC paper and of the barcode paper."""
 
 from kithlab.config.metric_names import sign
-from kithlab.report.findings.verdicts import FAILS, HOLDS, Finding, Outcome, compare, contenders, listed, untested
+from kithlab.report.findings.verdicts import (
+    FAILS,
+    HOLDS,
+    NOISE,
+    Finding,
+    Outcome,
+    compare,
+    contenders,
+    listed,
+    untested,
+)
 from kithlab.report.results import Results
 from kithlab.report.tables import SIX_METRICS
 from kithlab.report.wording import metric_title
@@ -30,6 +40,8 @@ def _saving(results: Results) -> Outcome:
         f"{1000 * channels:,.2f} ms on channels against {1000 * columns:,.2f} ms on whole columns "
         f"({100 * (channels / columns - 1):+.0f} %). Channels are faster for {faster} of {len(seconds)} measures."
     )
+    if columns < _SHORTEST_TIMING:
+        return Outcome(NOISE, evidence, "The data is too small to time.")
     verdict = HOLDS if 1 - channels / columns >= _LEAST_SAVING else FAILS
     return Outcome(verdict, evidence, "Timed on this machine, with whole columns handled sparsely.")
 
