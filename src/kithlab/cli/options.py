@@ -63,7 +63,8 @@ def refuse_to_replace_another_files_results(file: Path, results: Path) -> None:
 
 def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     data = {key: value for key, value in options.items() if value is not None}
-    task, split = data.pop("task", None), {key: data.pop(key) for key in ("validation", "test") if key in data}
+    task = data.pop("task", None)
+    split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test") if key in data}
     split |= {"method": "given"} if "test" in split else {}
     if task is None:
         raise KithlabError(

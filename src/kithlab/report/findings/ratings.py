@@ -17,6 +17,7 @@ from kithlab.report.tables import SIX_METRICS
 from kithlab.report.wording import metric_title
 
 # The least that the paper reports on any of its four data sets.
+_SHORTEST_TIMING = 0.01
 _LEAST_SAVING, _FEWEST_FIRSTS = 0.39, 3
 
 
