@@ -22,9 +22,18 @@ def budgets():
     with workplace(f"runs-{time.time_ns()}") as folder:
         env, snakefile = {"KITHLAB_CACHE": str(folder / "cache")}, BUNDLE / "Snakefile"
 
-        def bundled(cores, results):
+        def bundled(cores, results, *targets):
             return run_command(
-                "snakemake", "-s", snakefile, "--cores", cores, "--config", f"results={results}", cwd=folder, env=env
+                "snakemake",
+                *targets,
+                "-s",
+                snakefile,
+                "--cores",
+                cores,
+                "--config",
+                f"results={results}",
+                cwd=folder,
+                env=env,
             )[0]
 
         cold = bundled(8, "cold")
@@ -38,9 +47,13 @@ def budgets():
             f"{overhead:.0%}",
             "33%" + ("" if overhead < 1 / 3 else ", missed"),
         )
-        one, two = bundled(1, "one"), bundled(2, "two")
+        one, two = bundled(1, "one", "ratings"), bundled(2, "two", "ratings")
         gain = f"{one / two:.2f}× ({seconds(one)}, {seconds(two)})"
-        yield "two cores against one, kernels compiled", gain, "1.7×" + ("" if one >= 1.7 * two else ", missed")
+        yield (
+            "two cores against one, on the bundled ratings study",
+            gain,
+            "1.7×" + ("" if one >= 1.7 * two else ", missed"),
+        )
 
         logs = {
             "contacts": samples.contacts(100, 1000),
