@@ -9,6 +9,7 @@ from pydantic import Field
 
 from kithlab.arrays import BoolArray, FloatArray, IntArray
 from kithlab.compiled import in_threads
+from kithlab.config.algorithm import Facts, Grid
 from kithlab.hashing import salted, uniform
 from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
@@ -123,6 +124,11 @@ class KnnClassifier(Classifier):
 
     k: int = Field(default=50, ge=1)
     max_rows: int = Field(default=4000, ge=100)
+
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        # Every pair of the pool is compared with every row.
+        return {"max_rows": [1000], "k": [15]} if facts.links > 500_000 else {}
 
     def estimator(self, rows: int, seed: int) -> Any:
         from sklearn.neighbors import KNeighborsClassifier

@@ -58,6 +58,11 @@ class RootedPageRank(PathScorer):
     tolerance: float = Field(default=1e-4, ge=1e-12)
     keep: int = Field(default=200, ge=1)
 
+    @classmethod
+    def default_sweep(cls, facts: Facts) -> Grid:
+        # One overall list needs few pairs from each of very many nodes.
+        return {"keep": [40]} if facts.task == "links" and facts.sources > 125_000 else {}
+
     def visits(self, graph: Graph) -> Callable[[IntArray], Sparse]:
         links = self.links(graph)
         steps = _valued(scaled(links, inverse(links.sum(axis=1))))
@@ -77,7 +82,7 @@ class RootedPageRank(PathScorer):
         return 10 * facts.paths + facts.sources * min(2 / self.tolerance, 100 * facts.links) / self.restart
 
     def memory(self, facts: Facts) -> float:
-        return 60 * facts.sources * min(self.keep, facts.targets)
+        return (80 if facts.task == "links" else 50) * facts.sources * min(self.keep, facts.targets)
 
 
 class Salsa(RootedPageRank):
