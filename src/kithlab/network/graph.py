@@ -74,6 +74,15 @@ def matrix_of(source: IntArray, target: IntArray, values: FloatArray, size: int)
     return pairs.tocsc().tocsr()
 
 
+def pattern_of(source: IntArray, target: IntArray, size: int) -> Sparse:
+    """`matrix_of` with ones. With no values to carry along, one vectorised sort is faster."""
+    shift = size.bit_length()
+    kind = np.uint32 if 2 * shift <= 32 else np.int64
+    keys = np.sort((source.astype(kind) << shift) | target.astype(kind))
+    starts = np.searchsorted(keys, np.arange(size + 1, dtype=kind) << shift).astype(np.int32)
+    return sparse.csr_array((np.ones(len(keys)), (keys & (2**shift - 1)).astype(np.int32), starts), shape=(size, size))
+
+
 def entry_rows(matrix: Sparse) -> IntArray:
     """The row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
@@ -163,12 +172,14 @@ class Graph:
 
     def _build(self, orientation: Orientation, weighted: bool, half_life: float | None) -> Sparse:
         if orientation == "out" or not self.directed:
+            source, target = self.links.source, self.links.target
+            if not self.directed:
+                source, target = np.append(source, target), np.append(target, source)
+            if not (weighted or half_life):
+                return pattern_of(source, target, self.size)
             values = self._positive_weights() if weighted else np.ones(len(self.links))
             values = values * self.recency(half_life) if half_life else values
-            source, target = self.links.source, self.links.target
-            if self.directed:
-                return matrix_of(source, target, values, self.size)
-            return matrix_of(np.append(source, target), np.append(target, source), np.tile(values, 2), self.size)
+            return matrix_of(source, target, np.resize(values, len(source)), self.size)
         forward = self.adjacency("out", weighted, half_life)
         if orientation == "in":
             return forward.T.tocsr()
