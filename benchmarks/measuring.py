@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
 BIN = Path(sys.executable).parent
@@ -70,6 +71,5 @@ def run_study(folder, study, *words, **options):
 
 
 def job_figures(results):
-    """Per job: working seconds and peak MB."""
-    rows = {path: path.read_text().splitlines()[1].split("\t") for path in results.glob("**/timings/**/*.tsv")}
-    return {path: (float(row[1]), float(row[2])) for path, row in rows.items()}
+    """A row per job, from its timing file."""
+    return pd.concat(pd.read_csv(path, sep="\t") for path in results.glob("**/timings/**/*.tsv"))

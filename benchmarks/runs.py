@@ -41,7 +41,7 @@ def budgets():
         yield within("nothing to do, through `snakemake`", min(bundled(8, "cold") for _ in range(3)), 3)
         idle = min(run_command("kithlab", "demo", "--results", "cold", cwd=folder, env=env)[0] for _ in range(3))
         yield within("nothing to do, through `kithlab`", idle, 3)
-        overhead = 1 - sum(worked for worked, _ in job_figures(folder / "cold").values()) / (2 * cold)
+        overhead = 1 - job_figures(folder / "cold")["working_seconds"].sum() / (2 * cold)
         yield (
             "start-up, compilation, scheduling and idle cores",
             f"{overhead:.0%}",
@@ -97,7 +97,7 @@ def memory():
         with workplace(name) as folder:
             _, peak = run_study(folder, study)
             assert len(pd.read_csv(folder / "results/study/leaderboard.csv")) > 1
-            largest = max(megabytes for _, megabytes in job_figures(folder / "results").values()) / 1e3
+            largest = job_figures(folder / "results")["peak_mb"].max() / 1e3
         met = (peak if study["task"] == "links" else largest) <= budget
         scope = "in all" if study["task"] == "links" else "a job"
         yield (

@@ -44,8 +44,10 @@ def main(results: str, spec_file: str, threads: str, timing: str) -> int:
     try:
         worked = run(store, Path(spec_file), int(threads))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        figures = f"{time.perf_counter() - start:.2f}\t{worked:.2f}\t{peak / 1e6:.0f}\t{threads}"
-        Path(timing).write_text(f"seconds\tworking_seconds\tpeak_mb\tthreads\n{figures}\n")
+        figures = (
+            f"{time.perf_counter() - start:.2f}\t{worked:.2f}\t{peak / 1e6:.0f}\t{threads}\t{time.process_time():.2f}"
+        )
+        Path(timing).write_text(f"seconds\tworking_seconds\tpeak_mb\tthreads\tcpu_seconds\n{figures}\n")
     except MemoryError:
         cause = "out of memory; lower `top` or the model's size, or run with fewer --cores"
     except (KithlabError, OSError) as error:
