@@ -197,10 +197,13 @@ def sweep_row(holdout):
     barred = padded(barred)
 
     def ours():
-        models = ((setting, setting.fit(graph, 1)) for setting in orientation_settings())
-        return [
-            UserLists(listing, holdout, [10]).means() for _, listing in rank_each(models, holdout.candidates, request)
-        ]
+        models = ((scores := setting.fit(graph, 1), scores) for setting in orientation_settings())
+        return [judged_list(each, model.row_scale) for model, each in rank_each(models, holdout.candidates, request)]
+
+    def judged_list(listing, row_scale=None):
+        """The metrics, and the sum of the scores, which does not depend on how ties are broken."""
+        scores = listing.score if row_scale is None else listing.score / row_scale[listing.source]
+        return UserLists(listing, holdout, [10]).means(), scores.sum(dtype=float)
 
     def one(peer, setting):
         left, right = lefts[setting.u], plain[REVERSED[setting.v]]
@@ -213,14 +216,13 @@ def sweep_row(holdout):
             best = by_topn(left, right, barred, 10)
         best.eliminate_zeros()
         best = best[: graph.size]
-        return UserLists(Listing(entry_rows(best), best.indices, best.data), holdout, [10]).means()
+        return judged_list(Listing(entry_rows(best), best.indices, best.data))
 
     elapsed, expected = timed(ours)
     peers = {}
     for peer in "sparse_dot_topn", "similaripy":
         peers[peer], found = timed(lambda peer=peer: [one(peer, setting) for setting in orientation_settings()], 1)
-        # The peers break ties by number, which here favours the popular.
-        np.testing.assert_allclose(*([row["precision@10"] for row in each] for each in (found, expected)), atol=0.015)
+        np.testing.assert_allclose(*([total for _, total in each] for each in (found, expected)), rtol=1e-4)
     return peer_row("160 orientation settings with their metrics, twitter", elapsed, peers, 15)
 
 
