@@ -38,7 +38,8 @@ class Facts:
     @property
     def large(self) -> bool:
         """Past this size the default sweeps shrink to a setting or two."""
-        return self.paths > 1e9 or self.links > 2_000_000 or (self.task != "links" and self.sources > 50_000)
+        most_links = 500_000 if self.task == "ratings" else 2_000_000
+        return self.paths > 1e9 or self.links > most_links or (self.task != "links" and self.sources > 50_000)
 
 
 class Algorithm(Section):
