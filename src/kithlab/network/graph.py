@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -77,7 +77,7 @@ def matrix_of(source: IntArray, target: IntArray, values: FloatArray, size: int)
 def pattern_of(source: IntArray, target: IntArray, size: int) -> Sparse:
     """`matrix_of` with ones. With no values to carry along, one vectorised sort is faster."""
     shift = size.bit_length()
-    kind = np.uint32 if 2 * shift <= 32 else np.int64
+    kind: Any = np.uint32 if 2 * shift <= 32 else np.int64
     keys = np.sort((source.astype(kind) << shift) | target.astype(kind))
     starts = np.searchsorted(keys, np.arange(size + 1, dtype=kind) << shift).astype(np.int32)
     return sparse.csr_array((np.ones(len(keys)), (keys & (2**shift - 1)).astype(np.int32), starts), shape=(size, size))
