@@ -28,15 +28,18 @@ def _row(context: Any, builder: Any, table_type: Any, table: Any, row: Any, widt
     return builder.bitcast(start, ir.VectorType(ir.DoubleType(), width).as_pointer())
 
 
-def _vector(builder: Any, numbers: Any) -> Any:
-    vector = ir.Constant(ir.VectorType(ir.DoubleType(), len(numbers)), None)
-    for lane, number in enumerate(numbers):
+def _vector(builder: Any, numbers: Any, width: int) -> Any:
+    """From a tuple, or from one number for all lanes."""
+    vector = ir.Constant(ir.VectorType(ir.DoubleType(), width), None)
+    for lane in range(width):
+        number = numbers if isinstance(numbers.type, ir.DoubleType) else builder.extract_value(numbers, lane)
         vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
     return vector
 
 
-def _members(builder: Any, numbers: Any, width: int) -> list[Any]:
-    return [builder.extract_value(numbers, lane) for lane in range(width)]
+def _tuple(context: Any, builder: Any, kind: Any, vector: Any) -> Any:
+    numbers = [builder.extract_element(vector, ir.IntType(32)(lane)) for lane in range(len(kind))]
+    return context.make_tuple(builder, kind, numbers)
 
 
 def _read_lanes(typing: Any, table: Any, row: Any, like: Any) -> Any:
@@ -44,9 +47,8 @@ def _read_lanes(typing: Any, table: Any, row: Any, like: Any) -> Any:
     result = types.UniTuple(types.float64, len(like))
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = builder.load(_row(context, builder, table, args[0], args[1], len(like)), align=8)
-        numbers = [builder.extract_element(vector, ir.IntType(32)(lane)) for lane in range(len(like))]
-        return context.make_tuple(builder, result, numbers)
+        place = _row(context, builder, table, args[0], args[1], len(like))
+        return _tuple(context, builder, result, builder.load(place, align=8))
 
     return result(table, types.uint64, like), emit
 
@@ -55,45 +57,49 @@ def _add_lanes(typing: Any, table: Any, row: Any, terms: Any, factor: Any) -> An
     """table[row] += terms * factor"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        width = len(terms)
-        place = _row(context, builder, table, args[0], args[1], width)
-        added = builder.fmul(_vector(builder, _members(builder, args[2], width)), _vector(builder, [args[3]] * width))
+        place = _row(context, builder, table, args[0], args[1], len(terms))
+        added = builder.fmul(*(_vector(builder, numbers, len(terms)) for numbers in args[2:]))
         builder.store(builder.fadd(builder.load(place, align=8), added), place, align=8)
 
     return types.void(table, types.uint64, terms, types.float64), emit
 
 
-def _move_lanes(typing: Any, table: Any, row: Any, other: Any, other_row: Any, like: Any) -> Any:
-    """other[other_row], table[row] = table[row], 0"""
+def _clear_lanes(typing: Any, table: Any, row: Any, like: Any) -> Any:
+    """table[row] = 0"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         place = _row(context, builder, table, args[0], args[1], len(like))
-        moved = builder.load(place, align=8)
-        builder.store(moved, _row(context, builder, other, args[2], args[3], len(like)), align=8)
-        builder.store(ir.Constant(moved.type, None), place, align=8)
+        builder.store(ir.Constant(place.type.pointee, None), place, align=8)
 
-    return types.void(table, types.uint64, other, types.uint64, like), emit
+    return types.void(table, types.uint64, like), emit
 
 
-def _any_reaches(typing: Any, table: Any, row: Any, bars: Any, slopes: Any, size: Any) -> Any:
-    """any(table[row] >= bars + slopes * size); a size of None drops the slopes."""
+def _shift_and_scale(typing: Any, numbers: Any, shift: Any, scale: Any) -> Any:
+    """(numbers + shift) * scale"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        width = len(bars)
-        bar = _vector(builder, _members(builder, args[2], width))
-        if size != types.none:
-            rise = builder.fmul(
-                _vector(builder, _members(builder, args[3], width)), _vector(builder, [args[4]] * width)
-            )
-            bar = builder.fadd(bar, rise)
-        sums = builder.load(_row(context, builder, table, args[0], args[1], width), align=8)
-        reached = builder.bitcast(builder.fcmp_ordered(">=", sums, bar), ir.IntType(width))
-        return builder.icmp_unsigned("!=", reached, ir.IntType(width)(0))
+        vector, shifts, scales = (_vector(builder, each, len(numbers)) for each in args)
+        return _tuple(context, builder, numbers, builder.fmul(builder.fadd(vector, shifts), scales))
 
-    return types.boolean(table, types.uint64, bars, slopes, size), emit
+    return numbers(numbers, shift, scale), emit
+
+
+def _at_least(typing: Any, numbers: Any, bars: Any) -> Any:
+    """numbers >= bars, as a bit for each bar. The code is laid out for the case that none is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        reached, word = (
+            builder.fcmp_ordered(">=", *(_vector(builder, each, len(bars)) for each in args)),
+            ir.IntType(64),
+        )
+        expect = builder.module.declare_intrinsic("llvm.expect", [word], ir.FunctionType(word, [word, word]))
+        return builder.call(expect, [builder.zext(builder.bitcast(reached, ir.IntType(len(bars))), word), word(0)])
+
+    return types.uint64(numbers, bars), emit
 
 
 read_lanes = intrinsic(_read_lanes)
 add_lanes = intrinsic(_add_lanes)
-move_lanes = intrinsic(_move_lanes)
-any_reaches = intrinsic(_any_reaches)
+clear_lanes = intrinsic(_clear_lanes)
+shift_and_scale = intrinsic(_shift_and_scale)
+at_least = intrinsic(_at_least)

@@ -82,14 +82,27 @@ def test_the_thread_count_changes_nothing(scorer, overall):
     assert same(*(rank(scores, holdout.candidates, request, threads) for threads in (1, 3)))
 
 
-def ten_settings(u, v):
-    weighing = [kind(u=u, v=v, w=w) for kind in (AdamicAdar, ResourceAllocation) for w in ORIENTATIONS]
-    return [CommonNeighbors(u=u, v=v), Jaccard(u=u, v=v), *weighing]
+@pytest.mark.parametrize("scale", [1e-30, 1, 3, 1e30])
+@pytest.mark.parametrize("jaccard", [False, True])
+@pytest.mark.parametrize("density", [0.1, 1])
+def test_sums_at_the_edge_of_a_float32_tie_fall_on_the_right_side(scale, jaccard, density):
+    holdout, rng = dense.random_holdout(0, nodes=400, events=2000), np.random.default_rng(0)
+    graph, size = holdout.graph, holdout.graph.size
+    sums = (1 + rng.integers(-6, 7, (size, size)) * 2.0**-25) * (rng.random((size, size)) < density) * scale
+    sizes = (np.full(size, float(scale)),) * 2 if jaccard else None
+    scores = Product(sparse.eye_array(size, format="csr"), sparse.csr_array(sums), sizes=sizes)
+    matrix = (sums / (2.0 * scale - sums) if jaccard else sums).astype(np.float32) * dense.candidate_mask(graph)
+    best = np.lexsort((dense.tie_order(graph), matrix))[:, :-6:-1]
+    assert np.array_equal(rank(scores, holdout.candidates, Request(5)).target, best.ravel())
 
 
-@given(holdouts, st.sampled_from(ORIENTATIONS), st.sampled_from(ORIENTATIONS), st.sampled_from([3, 10]))
+def weighings(u, v):
+    return [kind(u=u, v=v, w=w) for kind in (AdamicAdar, ResourceAllocation) for w in ORIENTATIONS]
+
+
+@given(holdouts, st.sampled_from(ORIENTATIONS), st.sampled_from(ORIENTATIONS), st.sampled_from([3, 4]))
 def test_settings_in_one_traversal_equal_each_alone(holdout, u, v, count):
-    models = [setting.fit(holdout.graph, 1) for setting in ten_settings(u, v)[:count]]
+    models = [setting.fit(holdout.graph, 1) for setting in [CommonNeighbors(u=u, v=v), *weighings(u, v)[3:]][:count]]
     request = Request(4, asked=holdout.relevant)
     for together, alone in zip(rank_together(models, holdout.candidates, request, 1), models, strict=True):
         assert same(together, rank(alone, holdout.candidates, request))
@@ -103,12 +116,17 @@ def test_asymmetric_models_on_the_same_paths_keep_their_own_scores_in_an_undirec
         assert same(listing, rank(models[power], holdout.candidates, request))
 
 
-def test_the_160_orientation_settings_take_16_traversals(monkeypatch):
+def test_four_weighings_share_a_traversal_and_jaccard_shares_none(monkeypatch):
     holdout, traversals = dense.random_holdout(0, nodes=3000, events=40_000), []
     monkeypatch.setattr(ranking, "rank_together", lambda models, *_: traversals.append(len(models)) or list(models))
-    settings = [setting for u in ORIENTATIONS for v in ORIENTATIONS for setting in ten_settings(u, v)]
+    settings = [
+        setting
+        for u in ORIENTATIONS
+        for v in ORIENTATIONS
+        for setting in [CommonNeighbors(u=u, v=v), Jaccard(u=u, v=v), *weighings(u, v)]
+    ]
     list(rank_each(((each, each.fit(holdout.graph, 1)) for each in settings), holdout.candidates, Request(10)))
-    assert traversals == [10] * 16
+    assert traversals == [1, 1, 4, 4] * 16
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,10 @@ class Graph:
         """Renumber links given in study codes."""
         degree = np.bincount(links.source, minlength=len(hashes))
         degree += np.bincount(links.target, minlength=len(hashes))
-        nodes = np.lexsort((hashes, -degree) if is_item is None else (hashes, -degree, ~is_item))
+        nodes = np.argsort(hashes)
+        # One integer key sorts several times faster than three keys in turn.
+        standing = degree if is_item is None else degree + is_item * (degree.max() + 1)
+        nodes = nodes[np.argsort(pair_keys(-standing[nodes], np.arange(len(nodes))))]
         nodes = (nodes if keep_unseen else nodes[degree[nodes] > 0]).astype(np.int32)
         local = local_codes(nodes, len(hashes))
         links = replace(links, source=local[links.source], target=local[links.target])

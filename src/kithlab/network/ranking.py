@@ -22,8 +22,8 @@ from kithlab.network.scores import ByTarget, Dense, Product, Scores
 
 Label = TypeVar("Label")
 
-# Each width is compiled apart, so there are few.
-_WIDTHS = (1, 4, 12)
+# Four sums fill a vector register. More were slower than another traversal.
+_LANES = 4
 _CHUNK_CELLS = 2_000_000
 
 
@@ -45,7 +45,7 @@ def rank_each(
         waiting.clear()
 
     # On a small graph, compiling a wider loop takes longer than all that it could save.
-    lanes = _WIDTHS[-1] if candidates.excluded.nnz > 50_000 and request.thresholds is None else 1
+    lanes = _LANES if candidates.excluded.nnz > 50_000 and request.thresholds is None else 1
     for label, scores in models:
         if waiting and not packing.same_paths(waiting[0], scores):
             yield from drain()
@@ -105,7 +105,7 @@ class _Run:
 
     def __init__(self, models: Sequence[Scores], candidates: Candidates, request: Request) -> None:
         self.first, self.candidates, self.request, self.used = models[0], candidates, request, len(models)
-        self.width = next(width for width in _WIDTHS if width >= len(models))
+        self.width = 1 if len(models) == 1 else _LANES
         self.sources = (candidates.sources if request.sources is None else request.sources).astype(np.int32)
         self.size = len(candidates.hashes)
         self.top = min(request.top, candidates.targets * (self.size if candidates.overall else 1))

@@ -6,7 +6,9 @@ import numpy as np
 
 from kithlab.arrays import Array
 from kithlab.lanes import aligned_table
-from kithlab.network.loop.selection import BATCH
+
+RUN = 16
+"""How many neighbouring sums a sweep compares at once. Every number of lanes divides it."""
 
 
 class Csr(NamedTuple):
@@ -24,14 +26,15 @@ class Factors(NamedTuple):
     left_rows: Array
     right: Csr
     weights: Array
+    stops: Array
+    """Room to note, for each entry in a row of `left`, where its part of `right` ends."""
 
 
 class Correction(NamedTuple):
-    """From a sum x to a score: x · row_scales, or in a Jaccard lane x / (row_sizes + column_sizes − x)."""
+    """From a sum x to a score: x · row_scales, or if there are sizes x / (row_sizes + column_sizes − x)."""
 
     row_scales: Array
-    jaccard: Array
-    """One flag for each lane that is in use."""
+    """A column for each lane that is in use."""
     row_sizes: Array
     column_sizes: Array
 
@@ -52,26 +55,13 @@ class Scope(NamedTuple):
 class Workspace(NamedTuple):
     sums: Array
     """All 0 between rows."""
-    touched: Array
     terms: Array
     bars: Array
-    """Per lane, the least sum that could enter the list: a constant, then a slope in column_sizes."""
-    contenders: Array
-    contender_sums: Array
-    lane_contenders: Array
-    lane_sums: Array
-    scores: Array
+    """Per lane: the least sum that ties with the list's floor, the least that beats it, and the floor's hash."""
+    counted: Array
+    """For each target, the last source (from 1) with which it was counted for AUC."""
 
 
 def new_workspace(size: int, width: int) -> Workspace:
-    return Workspace(
-        sums=aligned_table(size, width).ravel(),
-        touched=np.empty(size + 1, np.uint32),
-        terms=np.zeros(width),
-        bars=np.zeros(2 * width),
-        contenders=np.empty(BATCH + 1, np.uint32),
-        contender_sums=aligned_table(BATCH + 16, width).ravel(),
-        lane_contenders=np.empty(BATCH + 1, np.uint32),
-        lane_sums=np.empty(BATCH + 1),
-        scores=np.empty(BATCH + 1, np.float32),
-    )
+    sums = aligned_table(size + RUN, width).ravel()
+    return Workspace(sums, np.zeros(width), np.zeros((3, RUN)), np.zeros(size, np.uint32))

@@ -1,6 +1,7 @@
 """From scores and candidates to the kernel's arguments, in the one set of dtypes that it is compiled for."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +9,7 @@ from scipy import sparse
 from kithlab.arrays import Array, FloatArray, IntArray, Sparse
 from kithlab.errors import KithlabError
 from kithlab.network.listing import Candidates
-from kithlab.network.loop.arguments import Correction, Csr, Factors, Scope
+from kithlab.network.loop.arguments import RUN, Correction, Csr, Factors, Scope
 from kithlab.network.scores import ByTarget, Dense, Product, Scores
 
 _NO_VALUES = np.empty(0)
@@ -50,8 +51,8 @@ def check_by_target(scores: ByTarget, size: int) -> None:
 def same_paths(first: Scores, second: Scores) -> bool:
     if not (isinstance(first, Product) and isinstance(second, Product)):
         return False
-    # The kernel holds one pair of Jaccard sizes.
-    alike = first.symmetric == second.symmetric and not (first.sizes and second.sizes)
+    # Jaccard meets its best targets in another order than the other scores.
+    alike = first.symmetric == second.symmetric and not (first.sizes or second.sizes)
     return alike and first.left is second.left and first.right is second.right
 
 
@@ -73,13 +74,13 @@ def _side_by_side(columns: Sequence[FloatArray | None], length: int) -> FloatArr
 
 
 def correction(lanes: Sequence[Scores], size: int) -> Correction:
-    sizes = [lane.sizes if isinstance(lane, Product) else None for lane in lanes]
     scales = _side_by_side([lane.row_scale if isinstance(lane, Product) else None for lane in lanes], size)
-    row_sizes, column_sizes = next((pair for pair in sizes if pair), (_NO_VALUES, _NO_VALUES))
-    if any(pair and (len(pair[0]), len(pair[1])) != (size, size) for pair in sizes):
+    if not (sizes := lanes[0].sizes if isinstance(lanes[0], Product) else None):
+        return Correction(scales, _NO_VALUES, _NO_VALUES)
+    if (len(sizes[0]), len(sizes[1])) != (size, size):
         raise KithlabError(f"a Product's sizes need a value for each of the {size:,} nodes")
-    jaccard = np.array([pair is not None for pair in sizes])
-    return Correction(scales, jaccard, doubles(row_sizes), doubles(column_sizes))
+    # No bar may be 0, which a sum that no path reached would meet. A sweep reads whole runs.
+    return Correction(scales, np.maximum(doubles(sizes[0]), 1e-100), np.append(doubles(sizes[1]), np.ones(RUN)))
 
 
 def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArray], Factors]:
@@ -94,7 +95,11 @@ def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArr
     if candidates.unordered and not right.has_sorted_indices:
         right = right.sorted_indices()
     weights = _side_by_side([lane.weights for lane in lanes if isinstance(lane, Product)], right.shape[0])
-    shared = Factors(np.empty((0, 0), np.float32), _NO_MATRIX, np.empty(0, np.int32), weighted_pattern(right), weights)
+    packed_right = weighted_pattern(right)
+
+    def product(left: Csr, rows: IntArray) -> Factors:
+        longest = (left.starts[rows + 1] - left.starts[rows]).max()
+        return Factors(np.empty((0, 0), np.float32), left, rows, packed_right, weights, np.empty(longest, np.uint32))
 
     def packed_left(matrix: Sparse, rows: int) -> Csr:
         if matrix.shape != (rows, right.shape[0]):
@@ -102,12 +107,10 @@ def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArr
         return weighted_pattern(sparse.csr_array(matrix))
 
     if callable(first.left):
-        return lambda sources: shared._replace(
-            left=packed_left(first.left(sources), len(sources)),
-            left_rows=np.arange(len(sources), dtype=np.int32),
+        return lambda sources: product(
+            packed_left(first.left(sources), len(sources)), np.arange(len(sources), dtype=np.int32)
         )
-    left = packed_left(first.left, size)
-    return lambda sources: shared._replace(left=left, left_rows=sources)
+    return partial(product, packed_left(first.left, size))
 
 
 def _dense_factors(block: FloatArray, sources: IntArray, size: int) -> Factors:
@@ -116,4 +119,4 @@ def _dense_factors(block: FloatArray, sources: IntArray, size: int) -> Factors:
         raise KithlabError(f"Dense gave a block of shape {block.shape} for {len(sources)} of {size} nodes")
     if not np.isfinite(block.sum()):
         raise KithlabError("Dense gave a score that is not finite")
-    return Factors(block, _NO_MATRIX, sources, _NO_MATRIX, np.empty((0, 1)))
+    return Factors(block, _NO_MATRIX, sources, _NO_MATRIX, np.empty((0, 1)), np.empty(0, np.uint32))

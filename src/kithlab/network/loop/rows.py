@@ -13,8 +13,8 @@ from kithlab.arrays import Array, Index
 from kithlab.compiled import kernel
 from kithlab.lanes import add_lanes, read_lanes
 from kithlab.network.loop.arguments import Correction, Csr, Factors, Scope, Workspace
-from kithlab.network.loop.selection import BATCH, NO_FLOOR, Output, Selection, flush, key_score, offer
-from kithlab.network.loop.sifting import score_of, select_row
+from kithlab.network.loop.selection import Output, Selection, flush, offer, score_key
+from kithlab.network.loop.sifting import Sieve, score_of, set_bars, sift_paths, sift_targets
 from kithlab.network.loop.tally import Tally, count_score
 
 
@@ -28,21 +28,14 @@ def _mask(lanes: Any, sums: Array, excluded: Csr, source: Index, value: float) -
         sums[source * width + lane] = value
 
 
-@kernel(allocates=False)
-def _accumulate(lanes: Any, factors: Factors, row: Index, limit: Index, cut: bool, work: Workspace) -> int:
-    """Add up one row. Returns how many targets `touched` lists, or -1 if all below `limit` need a look."""
-    width, left, right = len(lanes), factors.left, factors.right
-    sums, touched = work.sums, work.touched
-    first, last = left.starts[row], left.starts[row + 1]
+@kernel(allocates=False, forceinline=True)
+def _accumulate(lanes: Any, factors: Factors, row: Index, limit: Index, cut: bool, work: Workspace) -> Index:
+    """Add up one row, if `cut` only below `limit`. Returns how many paths that took."""
+    left, right, first = factors.left, factors.right, np.uint64(factors.left.starts[row])
     paths: Index = 0
-    for entry in range(first, last):
-        paths += np.int64(right.starts[left.columns[entry] + 1] - right.starts[left.columns[entry]])
-    # With this many paths, a sweep over all targets costs less than noting which were reached.
-    sweep = (12 if width == 1 else 2) * paths > limit
-    count = np.uint64(0)
-    for entry in range(first, last):
+    for entry in range(first, np.uint64(left.starts[row + 1])):
         middle = left.columns[entry]
-        for lane in range(width):
+        for lane in range(len(lanes)):
             work.terms[lane] = factors.weights[middle, lane] * (left.values[entry] if len(left.values) else 1.0)
         terms = read_lanes(work.terms, 0, lanes)
         start, stop = np.uint64(right.starts[middle]), np.uint64(right.starts[middle + 1])
@@ -51,19 +44,31 @@ def _accumulate(lanes: Any, factors: Factors, row: Index, limit: Index, cut: boo
             while low < stop:
                 probe = (low + stop) >> np.uint64(1)
                 low, stop = (probe + np.uint64(1), stop) if right.columns[probe] < limit else (low, probe)
-        if sweep and len(right.values):
+        if len(right.values):
             for step in range(start, stop):
-                add_lanes(sums, right.columns[step], terms, right.values[step])
-        elif sweep:
-            for step in range(start, stop):
-                add_lanes(sums, right.columns[step], terms, 1.0)
+                add_lanes(work.sums, right.columns[step], terms, right.values[step])
         else:
             for step in range(start, stop):
-                target = right.columns[step]
-                touched[count] = target
-                count += np.uint64(sums[np.uint64(target * width)] == 0)
-                add_lanes(sums, target, terms, right.values[step] if len(right.values) else 1.0)
-    return -1 if sweep else int(np.int64(count))
+                add_lanes(work.sums, right.columns[step], terms, 1.0)
+        factors.stops[entry - first] = stop
+        paths += np.int64(stop - start)
+    return paths
+
+
+@kernel(allocates=False, forceinline=True)
+def _count(sieve: Sieve, tally: Tally, factors: Factors, row: Index, limit: Index, sweep: bool) -> None:
+    """Tally each candidate that a path reaches."""
+    work, left, right, stamp = sieve.work, factors.left, factors.right, sieve.source + np.uint64(1)
+    if sweep:
+        for target in range(np.uint64(limit)):
+            if work.sums[target] >= sieve.lowest:
+                count_score(tally, score_of(work.sums[target], sieve.correction, 0, sieve.source, target))
+        return
+    for entry, middle in enumerate(left.columns[left.starts[row] : left.starts[row + 1]]):
+        for target in right.columns[right.starts[middle] : factors.stops[entry]]:
+            if work.counted[target] != stamp and work.sums[target] >= sieve.lowest:
+                work.counted[target] = stamp
+                count_score(tally, score_of(work.sums[target], sieve.correction, 0, sieve.source, target))
 
 
 @kernel(allocates=False)
@@ -85,29 +90,35 @@ def score_rows(
         source = np.int64(sources[row])
         limit = source if scope.unordered else scope.targets
         if dense:
-            limit, count = min(limit, factors.dense.shape[1]), -1
+            limit = min(limit, factors.dense.shape[1])
             for column in range(np.uint64(limit)):
                 sums[column] = factors.dense[row, column] + 0.0
-        # -inf absorbs every term and never looks untouched, so the traversal needs no test for it.
+        # -inf absorbs every term and reaches no bar, so the traversal needs no test for it.
         _mask(lanes, sums, scope.excluded, source, -np.inf)
-        if not dense:
-            count = _accumulate(lanes, factors, np.int64(factors.left_rows[row]), limit, scope.unordered, work)
-        sweep = count < 0
-        stop = np.uint64(limit if sweep else count)
+        left_row = np.int64(factors.left_rows[row])
+        paths = limit if dense else _accumulate(lanes, factors, left_row, limit, scope.unordered, work)
 
         for entry in range(scope.asked.starts[source], scope.asked.starts[source + 1]):
             target = np.int64(scope.asked.columns[entry])
-            for lane in range(len(correction.jaccard)):
+            for lane in range(len(answers)):
                 answers[lane, entry] = score_of(sums[target * width + lane], correction, lane, source, target)
 
-        if len(tally.bins):
-            for place in range(stop):
-                target = np.int64(place if sweep else work.touched[place])
-                total = sums[np.uint64(target * width)]
-                if total >= lowest:
-                    count_score(tally, score_of(total, correction, 0, source, target))
-
-        select_row(lanes, source, np.int64(stop), sweep, lowest, correction, scope.hashes, work, selection)
+        # With this many paths, a sweep over all targets costs less than following them again.
+        sweep = bool((3 if width == 1 else 1) * paths >= limit)
+        sieve = Sieve(np.uint64(source), lowest, correction, scope.hashes, work, selection)
+        if width == 1 and len(tally.bins):
+            _count(sieve, tally, factors, left_row, limit, sweep)
+        for lane in range(width):
+            set_bars(lanes, sieve, np.uint64(lane))
+        if width == 1 and len(correction.row_sizes):
+            if sweep:
+                sift_targets(lanes, sieve, limit, correction.row_sizes[source])
+            else:
+                sift_paths(lanes, sieve, factors, left_row, correction.row_sizes[source])
+        elif sweep:
+            sift_targets(lanes, sieve, limit, None)
+        else:
+            sift_paths(lanes, sieve, factors, left_row, None)
         if not scope.overall:
             flush(selection, output)
         _mask(lanes, sums, scope.excluded, source, 0.0)
@@ -126,19 +137,15 @@ def score_sorted_rows(
     output: Output,
 ) -> None:
     """Rows slopes[u] · values[v] + offsets[u]. All share one order, so each stops at the list's floor."""
-    batch = min(2 * selection.top + 8, BATCH)
     for row in range(len(sources)):
         source = np.int64(sources[row])
         _mask((0,), work.sums, scope.excluded, source, -np.inf)
-        for start in range(0, len(order), batch):
-            best = np.float32(slopes[source] * values[order[start]] + offsets[source])
-            if best == 0 or (selection.floors[0] != NO_FLOOR and best < key_score(selection.floors[0])):
+        for target in order:
+            score = np.float32(slopes[source] * values[target] + offsets[source])
+            if score == 0 or score_key(score) < selection.floors[0] >> 32:
                 break
-            found = np.uint64(0)
-            for target in order[start : start + batch]:
-                work.contenders[found], work.scores[found] = target, slopes[source] * values[target] + offsets[source]
-                found += np.uint64(work.sums[target] == 0 and (target < source or not scope.unordered))
-            offer(selection, 0, scope.hashes, source, work.contenders, work.scores, found)
+            if work.sums[target] == 0 and (target < source or not scope.unordered):
+                offer(selection, np.uint64(0), scope.hashes, np.uint64(source), np.uint64(target), score)
         if not scope.overall:
             flush(selection, output)
         _mask((0,), work.sums, scope.excluded, source, 0.0)

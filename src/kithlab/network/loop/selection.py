@@ -15,13 +15,11 @@ from kithlab.arrays import Array, Index
 from kithlab.compiled import kernel
 from kithlab.hashing import tie_hash
 
-BATCH = 512
-"""The most candidates that are offered at once."""
 SORTS_UP_TO = 400
 """A longer list comes out in no order, and with some pairs too many."""
 NO_FLOOR = -(2**63)
 
-_tie_hash = kernel(allocates=False, forceinline=True)(tie_hash)
+compiled_tie_hash = kernel(allocates=False, forceinline=True)(tie_hash)
 
 
 class Selection(NamedTuple):
@@ -44,7 +42,7 @@ class Output(NamedTuple):
 
 
 def new_selection(top: int, lanes: int) -> Selection:
-    keys, pairs = np.empty((2, lanes, 2 * top + 8 + BATCH), np.int64)
+    keys, pairs = np.empty((2, lanes, 2 * top + 4), np.int64)
     return Selection(top, keys, pairs, np.zeros(lanes, np.int64), np.full(lanes, NO_FLOOR))
 
 
@@ -96,22 +94,19 @@ def _thin(keys: Array, pairs: Array, count: Index, top: int) -> tuple[Index, Ind
 
 
 @kernel(allocates=False, forceinline=True)
-def offer(
-    selection: Selection, lane: int, hashes: Array, source: Index, targets: Array, scores: Array, count: Index
-) -> bool:
-    """Consider a batch of one source's targets. True if the floor rose."""
-    keys, pairs, own, floor = selection.keys[lane], selection.pairs[lane], hashes[source], selection.floors[lane]
+def offer(selection: Selection, lane: Index, hashes: Array, source: Index, target: Index, score: Any) -> bool:
+    """Consider one pair. True if the floor rose."""
+    key = (score_key(score) << 32) | np.int64(compiled_tie_hash(hashes[source], hashes[target]))
+    if key < selection.floors[lane] or score == 0:
+        return False
     held = np.uint64(selection.counts[lane])
-    for place in range(np.uint64(count)):
-        target, score = targets[place], scores[place]
-        key = (score_key(score) << 32) | np.int64(_tie_hash(own, hashes[target]))
-        keys[held], pairs[held] = key, (source << 32) | target
-        held += np.uint64((key >= floor) & (score != 0))
-    selection.counts[lane] = held
-    crowded: bool = selection.counts[lane] >= 2 * selection.top + 4
-    if crowded:
-        selection.floors[lane], selection.counts[lane] = _thin(keys, pairs, selection.counts[lane], selection.top)
-    return crowded
+    selection.keys[lane, held], selection.pairs[lane, held] = key, np.int64((source << 32) | target)
+    selection.counts[lane] += 1
+    if selection.counts[lane] < selection.keys.shape[1]:
+        return False
+    keys, pairs = selection.keys[lane], selection.pairs[lane]
+    selection.floors[lane], selection.counts[lane] = _thin(keys, pairs, selection.counts[lane], selection.top)
+    return True
 
 
 @kernel(allocates=False)

@@ -1,134 +1,136 @@
-"""From a row's sums to the few candidates that can enter a list."""
+"""From a row's sums to the lists. Each sum is looked at once, and left 0.
 
-from typing import Any
+A list's floor is turned into bars for the raw sums, so that most candidates cost one comparison. One
+that only ties with the floor costs its hash as well.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from kithlab.arrays import Array, Index
 from kithlab.compiled import kernel
-from kithlab.lanes import any_reaches, move_lanes, read_lanes
-from kithlab.network.loop.arguments import Correction, Workspace
-from kithlab.network.loop.selection import BATCH, NO_FLOOR, Selection, key_score, offer
+from kithlab.lanes import at_least, clear_lanes, read_lanes, shift_and_scale
+from kithlab.network.loop.arguments import RUN, Correction, Factors, Workspace
+from kithlab.network.loop.selection import NO_FLOOR, Selection, compiled_tie_hash, key_score, offer
+
+_RUN = (0,) * RUN
+_TO_TIE, _TO_BEAT, _HASH = range(3)
+
+
+class Sieve(NamedTuple):
+    source: Any
+    lowest: float
+    """A sum below this is no candidate's."""
+    correction: Correction
+    hashes: Array
+    work: Workspace
+    selection: Selection
 
 
 @kernel(allocates=False, forceinline=True)
-def score_of(total: float, correction: Correction, lane: int, source: Index, target: Index) -> float:
-    if correction.jaccard[lane]:
+def score_of(total: float, correction: Correction, lane: Index, source: Index, target: Index) -> float:
+    if len(correction.row_sizes):
         return float(total / max(correction.row_sizes[source] + correction.column_sizes[target] - total, 1e-300))
     return float(total * correction.row_scales[source, lane])
 
 
 @kernel(allocates=False, forceinline=True)
-def _set_bar(
-    bars: Array, selection: Selection, correction: Correction, lane: int, source: Index, lowest: float
-) -> None:
-    """Turn the list's floor into a bound on the raw sum, so that most candidates cost one comparison."""
-    bar, slope = lowest, 0.0
-    if selection.top == 0 or lane >= len(correction.jaccard):
-        bar = np.inf
-    elif selection.floors[lane] != NO_FLOOR:
-        floor: Any = np.float64(key_score(selection.floors[lane]))
-        floor -= abs(floor) * 1e-6
-        if correction.jaccard[lane]:
-            slope = floor / (1 + floor)
-            bar = slope * correction.row_sizes[source]
+def set_bars(lanes: Any, sieve: Sieve, lane: Index) -> None:
+    """For Jaccard a bar is a share of the two nodes' sizes together."""
+    floor, scales, jaccard = sieve.selection.floors[lane], sieve.correction.row_scales, len(sieve.correction.row_sizes)
+    to_tie = to_beat = 1e-200 if jaccard else sieve.lowest
+    if sieve.selection.top == 0 or lane >= scales.shape[1]:
+        to_tie = to_beat = np.inf
+    elif floor != NO_FLOOR:
+        # What rounds to the floor's score lies between these two.
+        score = np.float64(key_score(floor))
+        low, high = (score + key_score(floor - 2**32)) / 2, (score + key_score(floor + 2**32)) / 2
+        if jaccard:
+            low, high = low / (1 + low), high / (1 + high)
         else:
-            bar = floor / correction.row_scales[source, lane]
-    bars[lane], bars[len(selection.counts) + lane] = max(bar, lowest), slope
+            low, high = low / scales[sieve.source, lane], high / scales[sieve.source, lane]
+        to_tie, to_beat = max(to_tie, low - abs(low) * 1e-12), max(to_beat, high - abs(high) * 1e-12)
+    bars = sieve.work.bars
+    for place in range(np.uint64(lane), np.uint64(RUN), np.uint64(len(lanes))):
+        bars[_TO_TIE, place] = to_tie
+    bars[_TO_BEAT, lane], bars[_HASH, lane] = to_beat, floor & 0xFFFFFFFF
 
 
 @kernel(allocates=False, forceinline=True)
-def _sift_one(lanes: Any, work: Workspace, target: Any, found: Any, bars: Any, slopes: Any, size: Any) -> Any:
-    """Copying always, and counting only a contender, leaves the processor nothing to mispredict."""
-    reached = any_reaches(work.sums, target, bars, slopes, size)
-    work.contenders[found] = target
-    move_lanes(work.sums, target, work.contender_sums, found, lanes)
-    return found + np.uint64(reached)
+def _bars(lanes: Any, sieve: Sieve) -> Any:
+    bars, step = sieve.work.bars, RUN // len(lanes)
+    return read_lanes(bars, 0, lanes), read_lanes(bars, _TO_BEAT * step, lanes), read_lanes(bars, _HASH * step, lanes)
 
 
 @kernel(allocates=False, forceinline=True)
-def _sift(lanes: Any, work: Workspace, sizes: Array, start: Any, stop: Any, sweep: bool) -> Any:
-    """Empty a batch of sums, setting aside those that reach some lane's bar. Returns how many do."""
-    bars, slopes, found = read_lanes(work.bars, 0, lanes), read_lanes(work.bars, 1, lanes), np.uint64(0)
-    if sweep and len(lanes) == 1:
-        # Most runs of eight neighbouring targets hold no contender, which one vector comparison shows.
-        bar, eight = bars[0], np.uint64(8)
-        wide = (bar, bar, bar, bar, bar, bar, bar, bar)
-        for run in range(start // eight, stop // eight):
-            if len(sizes):
-                worth_a_look = any_reaches(work.sums, run, wide, read_lanes(sizes, run, wide), slopes[0])
-            else:
-                worth_a_look = any_reaches(work.sums, run, wide, wide, None)
-            if worth_a_look:
-                for target in range(run * eight, run * eight + eight):
-                    found = _sift_one(lanes, work, target, found, bars, slopes, sizes[target] if len(sizes) else 0.0)
-            else:
-                move_lanes(work.sums, run, work.contender_sums, np.uint64(BATCH // 8 + 1), wide)
-        start = stop // eight * eight
-    if len(sizes):
-        for place in range(start, stop):
-            node = place if sweep else np.uint64(work.touched[place])
-            found = _sift_one(lanes, work, node, found, bars, slopes, sizes[node])
-    else:
-        for place in range(start, stop):
-            found = _sift_one(
-                lanes, work, place if sweep else np.uint64(work.touched[place]), found, bars, slopes, None
-            )
-    return found
+def _entering(lanes: Any, sieve: Sieve, own: Any, target: Any, bars: Any, size: Any) -> Any:
+    """The lanes whose list this target can enter, as bits."""
+    sums, (to_tie, to_beat, hashes) = read_lanes(sieve.work.sums, target, lanes), bars
+    if size is not None:
+        together = size + sieve.correction.column_sizes[target]
+        to_tie, to_beat = shift_and_scale(to_tie, -0.0, together), shift_and_scale(to_beat, -0.0, together)
+    tying = at_least(sums, to_tie)
+    if not tying:
+        return tying
+    tie = np.float64(np.int64(compiled_tie_hash(own, sieve.hashes[target])))
+    return at_least(sums, to_beat) | (tying & at_least(tie, hashes))
 
 
 @kernel(allocates=False, forceinline=True)
-def _score_contenders(lanes: Any, lane: int, found: Any, source: Index, correction: Correction, work: Workspace) -> Any:
-    """Fill `scores` for the contenders that reach this lane's own bar, and return how many do."""
-    width, sizes, jaccard = np.uint64(len(lanes)), correction.column_sizes, correction.jaccard[lane]
-    targets, totals, scores = work.contenders, work.contender_sums, work.scores
-    if width > 1:
-        bar, slope, kept = work.bars[lane], work.bars[len(lanes) + lane], np.uint64(0)
-        for place in range(found):
-            target, total = targets[place], totals[place * width + np.uint64(lane)]
-            work.lane_contenders[kept], work.lane_sums[kept] = target, total
-            kept += np.uint64(total >= (bar + slope * sizes[target] if jaccard else bar))
-        targets, totals, found = work.lane_contenders, work.lane_sums, kept
-    if jaccard:
-        for place in range(found):
-            scores[place] = score_of(totals[place], correction, lane, source, targets[place])
-    else:
-        # Apart, this common case becomes a vector loop.
-        scale = correction.row_scales[source, lane]
-        for place in range(found):
-            scores[place] = totals[place] * scale
-    return found
+def _enter(lanes: Any, sieve: Sieve, target: Any, entering: Any) -> None:
+    while entering:
+        lane = trailing_zeros(entering) if len(lanes) > 1 else np.uint64(0)
+        entering &= entering - np.uint64(1)
+        total = sieve.work.sums[target * np.uint64(len(lanes)) + lane]
+        score = np.float32(score_of(total, sieve.correction, lane, sieve.source, target))
+        if offer(sieve.selection, lane, sieve.hashes, sieve.source, target, score):
+            set_bars(lanes, sieve, lane)
 
 
-@kernel(allocates=False)
-def select_row(
-    lanes: Any,
-    source: Index,
-    count: Index,
-    sweep: bool,
-    lowest: float,
-    correction: Correction,
-    hashes: Array,
-    work: Workspace,
-    selection: Selection,
-) -> None:
-    """Offer a row's sums to the lists and leave them all 0. Batches grow as the bars rise."""
-    width, targets = len(lanes), work.contenders if len(lanes) == 1 else work.lane_contenders
-    sizes = correction.column_sizes
-    for lane in range(width):
-        _set_bar(work.bars, selection, correction, lane, source, lowest)
-    front, back, batch, from_back = 0, count, min((2 * selection.top + 15) // 8 * 8, BATCH), False
-    while front < back:
-        # Most scores favour the most linked, who come first; Jaccard as often the least. Batches start at a run.
-        from_back = len(sizes) > 0 and not from_back
-        if from_back:
-            start, stop = max((back - batch + 7) // 8 * 8, front), back
-            back = start
-        else:
-            start, stop = front, min(front + batch, back)
-            front, batch = stop, min(2 * batch, BATCH)
-        found = _sift(lanes, work, sizes, np.uint64(start), np.uint64(stop), sweep)
-        for lane in range(len(correction.jaccard) if found else 0):
-            offered = _score_contenders(lanes, lane, found, source, correction, work)
-            if offered and offer(selection, lane, hashes, source, targets, work.scores, offered):
-                _set_bar(work.bars, selection, correction, lane, source, lowest)
+@kernel(allocates=False, forceinline=True)
+def sift_targets(lanes: Any, sieve: Sieve, limit: Index, size: Any) -> None:
+    """All targets below the limit, a run at a time. `size` is the source's, for Jaccard."""
+    work, own, width = sieve.work, sieve.hashes[sieve.source], np.uint64(len(lanes))
+    runs, bars = np.uint64((limit * len(lanes) + RUN - 1) // RUN), _bars(lanes, sieve)
+    for turn in range(runs):
+        run, to_tie = np.uint64(turn), read_lanes(work.bars, _TO_TIE, _RUN)
+        if size is not None:
+            # Most scores favour the most linked, who come first; Jaccard as often the least.
+            run = runs - np.uint64(1) - turn
+            to_tie = shift_and_scale(read_lanes(sieve.correction.column_sizes, run, _RUN), size, bars[0][0])
+        tying = at_least(read_lanes(work.sums, run, _RUN), to_tie)
+        while tying:
+            member = trailing_zeros(tying) // width
+            tying &= ~(np.uint64(2 ** len(lanes) - 1) << (member * width))
+            target = run * (np.uint64(RUN) // width) + member
+            entering = _entering(lanes, sieve, own, target, bars, size)
+            if entering:
+                _enter(lanes, sieve, target, entering)
+                bars = _bars(lanes, sieve)
+        clear_lanes(work.sums, run, _RUN)
+
+
+@kernel(allocates=False, forceinline=True)
+def sift_paths(lanes: Any, sieve: Sieve, factors: Factors, row: Index, size: Any) -> None:
+    """Follow the row's paths again, the short lists first: they hold fewer ties, and raise the bars."""
+    work, left, right, own = sieve.work, factors.left, factors.right, sieve.hashes[sieve.source]
+    bars, first = _bars(lanes, sieve), np.int64(left.starts[row])
+    least = bars[0] if size is None else shift_and_scale(bars[0], -0.0, size)
+    for entry in range(np.int64(left.starts[row + 1]) - 1, first - 1, -1):
+        start, stop = np.int64(right.starts[left.columns[entry]]), np.int64(factors.stops[entry - first])
+        backward = size is not None or (
+            len(right.values) > 0 and start < stop and right.values[start] < right.values[stop - 1]
+        )
+        place, step = np.uint64(stop - 1 if backward else start), np.uint64(-1 if backward else 1)
+        for _ in range(stop - start):
+            target = np.uint64(right.columns[place])
+            if at_least(read_lanes(work.sums, target, lanes), least):
+                entering = _entering(lanes, sieve, own, target, bars, size)
+                if entering:
+                    _enter(lanes, sieve, target, entering)
+                    bars = _bars(lanes, sieve)
+                    least = bars[0] if size is None else shift_and_scale(bars[0], -0.0, size)
+            clear_lanes(work.sums, target, lanes)
+            place += step

@@ -48,9 +48,13 @@ def count_score(tally: Tally, score: float) -> None:
     key = score_key(score)
     bucket = np.uint64(min(max(key - tally.lowest, 0) >> tally.shift, len(tally.starts) - 2))
     one = np.uint64(1)
-    low, high = np.uint64(tally.starts[bucket]), np.uint64(tally.starts[bucket + one])
-    while high - low > one:
-        middle = (low + high) >> one
-        low, high = (middle, high) if tally.keys[middle] <= key else (low, middle)
+    low = np.uint64(tally.starts[bucket])
+    # Few buckets hold more than two thresholds, and these steps have no branch to mispredict.
     low += np.uint64(tally.keys[low] < key)
+    low += np.uint64(tally.keys[low] < key)
+    if tally.keys[low] < key:
+        high = np.uint64(tally.starts[bucket + one])
+        while low < high:
+            middle = (low + high) >> one
+            low, high = (middle + one, high) if tally.keys[middle] < key else (low, middle)
     tally.bins[low + low + np.uint64(tally.keys[low] == key)] += 1
