@@ -117,7 +117,7 @@ def test_learners_find_the_ranker_that_knows(pool, method):
     labels = np.zeros(len(pool), np.int8)
     labels[pool.lists[1][:600]] = 1
     assert precision_of(method.cross_validated(pool, labels, 1), pool, labels) > 0.85
-    assert precision_of(merging.borda_points(pool), pool, labels) < 0.6
+    assert precision_of(pool.borda_points(), pool, labels) < 0.6
 
 
 def test_a_nodes_luck_in_validation_cannot_be_learned_from_its_other_pairs(pool):

@@ -3,10 +3,9 @@ import sys
 
 import pytest
 
-from kithlab.ratings.defaults import PAPER_MEASURES
 from kithlab.ratings.knn import ItemKnn
 from kithlab.report.catalogue import figure_names, study_files
-from kithlab.report.outline import KNN_DEFAULTS, TEN_MEASURES, Outline
+from kithlab.report.outline import KNN_DEFAULTS, Outline
 from tests.report.made_up import config_of
 
 SWEPT = {"mine": {"use": "jaccard", "u": ["in", "out"], "v": ["in", "out"]}, "user_knn": {"k": [1, 2]}}
@@ -38,7 +37,6 @@ def test_files_of_the_smallest_study():
 
 def test_what_the_outline_repeats_of_the_models():
     assert {name: getattr(ItemKnn(), name) for name in KNN_DEFAULTS} == KNN_DEFAULTS
-    assert ("ntj", *PAPER_MEASURES) == TEN_MEASURES
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,11 @@ BEST_PREDICTOR = "best_predictor"
 """Among the methods whose lists a ratings study measures, the label of its best rating predictor."""
 
 
+def default_top(links: int) -> int:
+    """The length of an overall list, for a model that is fitted on this many links."""
+    return max(links // 4, 1000)
+
+
 @dataclass(frozen=True)
 class Protocol:
     task: Task

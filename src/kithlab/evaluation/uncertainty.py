@@ -9,12 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kithlab.arrays import FloatArray, IntArray
-
-
-def ratio(numerator: FloatArray, denominator: FloatArray, root: bool = False) -> FloatArray:
-    """0 / 0 is 0."""
-    value: FloatArray = numerator / np.where(denominator > 0, denominator, 1)
-    return np.sqrt(np.maximum(value, 0)) if root else value
+from kithlab.ratios import ratio
 
 
 def ratio_shifts(numerators: FloatArray, denominators: FloatArray, root: bool = False) -> FloatArray:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from kithlab.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
 from kithlab.errors import KithlabError
+from kithlab.pairs import order_by, oriented, pair_ends, pair_keys, run_starts
 
 Orientation = Literal["out", "in", "und", "mutual"]
 REVERSED: dict[Orientation, Orientation] = {"out": "in", "in": "out", "und": "und", "mutual": "mutual"}
@@ -37,19 +38,17 @@ class Links:
         directed: bool,
     ) -> Self:
         """Merge repeated pairs and drop self-loops."""
-        if not directed:
-            source, target = np.maximum(source, target), np.minimum(source, target)
+        source, target = oriented(source, target, directed)
         keys = pair_keys(source, target)
         if weight is None and time is None:
             # With nothing to carry along, the keys themselves are sorted, which is several times faster.
             keys = np.sort(keys[source != target])
-            starts = np.flatnonzero(np.diff(keys, prepend=-1))
-            repeats, keys = np.diff(starts, append=len(keys)).astype(np.float64), keys[starts]
-            return cls((keys >> 32).astype(np.int32), keys.astype(np.int32), repeats)
+            starts = run_starts(keys)
+            return cls(*pair_ends(keys[starts]), np.diff(starts, append=len(keys)).astype(np.float64))
         # Fractions must be added in one order, whatever the order of the rows.
-        order = np.lexsort((weight, keys)) if weight is not None and (weight % 1).any() else np.argsort(keys)
+        order = order_by(keys, weight) if weight is not None and (weight % 1).any() else np.argsort(keys)
         order = order[(source != target)[order]]
-        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        starts = run_starts(keys[order])
         total = np.diff(starts, append=len(order)) if weight is None else np.add.reduceat(weight[order], starts)
         links = cls(source[order[starts]], target[order[starts]], total.astype(np.float64))
         if time is None:
@@ -59,11 +58,6 @@ class Links:
 
     def __len__(self) -> int:
         return len(self.source)
-
-
-def pair_keys(source: IntArray, target: IntArray) -> IntArray:
-    """One integer per pair, ordered by source and then target."""
-    return (source.astype(np.int64) << 32) | target
 
 
 def matrix_of(source: IntArray, target: IntArray, values: FloatArray, size: int) -> Sparse:

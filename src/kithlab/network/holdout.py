@@ -9,6 +9,7 @@ import numpy as np
 from kithlab.arrays import IntArray, Sparse
 from kithlab.network.graph import Graph, Links, local_codes, matrix_of
 from kithlab.network.listing import Candidates, entries
+from kithlab.pairs import oriented
 
 ONE_WAY, RECIPROCAL = 1, 2
 
@@ -36,9 +37,7 @@ class Holdout:
             "with_an_unseen_node": int((~known).sum()),
             "to_a_follower": int((~allowed).sum()) - repeated,
         }
-        if not graph.directed:
-            source, target = np.maximum(source, target), np.minimum(source, target)
-        relevant = matrix_of(source, target, np.ones(len(source), np.int8), graph.size)
+        relevant = matrix_of(*oriented(source, target, graph.directed), np.ones(len(source), np.int8), graph.size)
         if not graph.directed and not overall:
             relevant = relevant + relevant.T
         return cls(graph, (relevant + relevant.multiply(relevant.T)).tocsr().sorted_indices(), overall), counts

@@ -7,18 +7,19 @@ from typing import TypeVar
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray, Sparse
+from kithlab.arrays import FloatArray, HashArray, IntArray, Sparse
 from kithlab.compiled import in_threads
 from kithlab.errors import KithlabError
 from kithlab.hashing import tie_hash
-from kithlab.network.graph import entry_rows, pair_keys
+from kithlab.network.graph import entry_rows
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.loop import packing
 from kithlab.network.loop.arguments import new_workspace
 from kithlab.network.loop.rows import score_rows, score_sorted_rows
-from kithlab.network.loop.selection import SORTS_UP_TO, Output, Selection, flush, new_output, new_selection
+from kithlab.network.loop.selection import SORTS_UP_TO, Output, Selection, flush, new_output, new_selection, score_keys
 from kithlab.network.loop.tally import Tally, bins_of, new_tally
 from kithlab.network.scores import ByTarget, Dense, Product, Scores
+from kithlab.pairs import order_by, pair_keys
 
 Label = TypeVar("Label")
 
@@ -92,11 +93,16 @@ def merge(parts: Sequence[Listing], candidates: Candidates, top: int) -> Listing
     return _in_order(whole, candidates, top) if candidates.overall else whole
 
 
+def best_first(listing: Listing, hashes: HashArray) -> IntArray:
+    """The order of the kernel's keys."""
+    ties = tie_hash(hashes[listing.source], hashes[listing.target]).astype(np.int64)
+    return order_by(pair_keys(score_keys(listing.score), ties), listing.source, listing.target)[::-1]
+
+
 def _in_order(listing: Listing, candidates: Candidates, top: int) -> Listing:
     """Sort as the kernel does, and cut to `top`."""
-    ties = tie_hash(candidates.hashes[listing.source], candidates.hashes[listing.target])
-    last = [] if candidates.overall else [-listing.source]
-    listing = listing.take(np.lexsort((pair_keys(listing.source, listing.target), ties, listing.score, *last))[::-1])
+    order = best_first(listing, candidates.hashes)
+    listing = listing.take(order if candidates.overall else order[np.argsort(listing.source[order], kind="stable")])
     return listing.take(listing.ranks(candidates.overall) <= top)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from kithlab.config.algorithm import Algorithm
+from kithlab.config.protocol import default_top
 from kithlab.planning.entries import Entry
 from kithlab.planning.study import Resolved
 
@@ -29,7 +30,7 @@ def list_entries(study: Resolved) -> float:
     """The pairs in one algorithm's stored lists."""
     facts, top = study.facts, study.protocol.top
     if study.protocol.overall:
-        return min(top or max(facts.links // 4, 1000), facts.sources * facts.targets)
+        return min(top or default_top(facts.links), facts.sources * facts.targets)
     return facts.sources * min(top or 0, facts.targets)
 
 

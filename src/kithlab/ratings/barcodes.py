@@ -15,6 +15,7 @@ import numpy as np
 
 from kithlab.arrays import BoolArray, FloatArray, IntArray
 from kithlab.compiled import in_threads, kernel
+from kithlab.pairs import pair_keys
 from kithlab.ratings.matrix import Ratings
 from kithlab.ratings.rows import Rows, spans
 
@@ -69,7 +70,7 @@ def barcodes(train: Ratings, max_dimension: int = 1, threads: int = 1) -> Barcod
 def _compute(train: Ratings, max_dimension: int, threads: int) -> Barcodes:
     rows, numbers = train.rows["user"], item_numbers(train)
     owners, ranks = rows.owners, np.argsort(np.argsort(numbers))
-    order = np.argsort(owners.astype(np.int64) << 32 | ranks[rows.columns])
+    order = np.argsort(pair_keys(owners, ranks[rows.columns]))
     x, y = numbers[rows.columns[order]], rows.values[order]
     heights = np.zeros(rows.size)
     seen = train.seen("user")

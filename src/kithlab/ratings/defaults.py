@@ -4,8 +4,9 @@ from typing import Any
 
 from kithlab.config.algorithm import Facts
 
-# Beside NTJ, the measures of the multi-channel paper's table.
-PAPER_MEASURES = (
+# Those of the multi-channel paper's table.
+TEN_MEASURES = (
+    "ntj",
     "cosine",
     "pearson",
     "bhattacharyya",
@@ -21,7 +22,7 @@ PAPER_MEASURES = (
 def default_set(facts: Facts) -> dict[str, dict[str, Any]]:
     """Labels and their settings, as a config would state them."""
     ks = [40] if facts.large else [10, 20, 40, 80]
-    measures = ["cosine", "pearson"] if facts.large else ["ntj", *PAPER_MEASURES]
+    measures = ["cosine", "pearson"] if facts.large else list(TEN_MEASURES)
     by_item = {"use": "item_knn", "k": [20] if facts.large else [10, 20, 40]}
     by_user = {"use": "user_knn", "k": ks}
     # What barcodes are compared with. On large data a pass by user costs about ten times one by item.

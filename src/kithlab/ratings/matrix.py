@@ -8,6 +8,7 @@ import numpy as np
 
 from kithlab.arrays import Array, FloatArray, HashArray, IntArray
 from kithlab.errors import KithlabError
+from kithlab.pairs import order_by, pair_keys
 from kithlab.ratings.rows import Rows
 from kithlab.ratings.scale import Scale
 
@@ -27,19 +28,12 @@ def merge_repeats(
     values = np.asarray(values, np.float64)
     if not len(values):
         return users, items, values, times
-    pairs = users.astype(np.int64) << 32 | items.astype(np.int64)
-    order = np.argsort(pairs)
+    pairs = pair_keys(users, items)
+    # Sorting by value too fixes the order in which a mean is summed.
+    order = order_by(pairs, values) if times is None else order_by(pairs, times, values)
     pairs = pairs[order]
     first = np.append(True, pairs[1:] != pairs[:-1])
-    last = np.append(first[1:], True)
-
-    # Only the repeats need the slow sort. Sorting by value too fixes the order in which a mean is summed.
-    repeated = ~(first & last)
-    repeats = order[repeated]
-    by_time = [] if times is None else [times[repeats]]
-    order[repeated] = repeats[np.lexsort([values[repeats], *by_time, pairs[repeated]])]
-
-    kept = order[last]
+    kept = order[np.append(first[1:], True)]
     group = np.cumsum(first) - 1
     if times is not None:
         latest = times[order] == times[kept][group]

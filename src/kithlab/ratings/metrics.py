@@ -1,9 +1,10 @@
-"""The rating metrics, each a ratio of two sums, so that any group of ratings can be scored or resampled."""
+"""The rating metrics, each a ratio of two sums."""
 
 import numpy as np
 
 from kithlab.arrays import FloatArray
 from kithlab.ratings.predictor import Prediction
+from kithlab.ratios import ratio
 
 
 def terms(
@@ -27,15 +28,9 @@ def terms(
     }
 
 
-def from_sums(metric: str, numerator: FloatArray | float, denominator: FloatArray | float) -> FloatArray:
-    """The metric from its summed terms; 0/0 is 0."""
-    ratio: FloatArray = np.divide(numerator, np.where(denominator, denominator, np.inf))
-    return np.sqrt(ratio) if metric == "rmse" else ratio
-
-
 def measure(truth: FloatArray, prediction: Prediction, like: float, recommend: float) -> dict[str, float]:
     """Every metric over all the ratings."""
     return {
-        metric: float(from_sums(metric, numerators.sum(), denominators.sum()))
+        metric: float(ratio(numerators.sum(), denominators.sum(), root=metric == "rmse"))
         for metric, (numerators, denominators) in terms(truth, prediction, like, recommend).items()
     }

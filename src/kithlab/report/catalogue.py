@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from kithlab.report.outline import KNN, NEIGHBORHOOD, TEN_MEASURES, Outline
+from kithlab.ratings.defaults import TEN_MEASURES
+from kithlab.report.outline import KNN, NEIGHBORHOOD, Outline
 
 FORMATS = ("png", "pdf")
 

@@ -9,10 +9,6 @@ NEIGHBORHOOD = ("common_neighbors", "jaccard", "adamic_adar", "resource_allocati
 KNN = ("user_knn", "item_knn")
 CONTACT_PAPER = ("popularity", *NEIGHBORHOOD, *KNN, "implicit_mf")
 CLASSIFIERS = ("knn_classifier", "decision_tree", "adaboost")
-TEN_MEASURES = (
-    *("ntj", "cosine", "pearson", "bhattacharyya", "euclidean"),
-    *("manhattan", "sorensen", "canberra", "lorentzian", "divergence"),
-)
 # A config holds only what was stated, and the rating models are too slow to import for the rest.
 KNN_DEFAULTS = {"similarity": "cosine", "input": "ratings", "predictor": "centered", "k": 20}
 

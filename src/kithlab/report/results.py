@@ -11,7 +11,8 @@ import pandas as pd
 
 from kithlab.config.metric_names import sign
 from kithlab.data.tables import read_json, read_table
-from kithlab.report.outline import CONTACT_PAPER, KNN, KNN_DEFAULTS, TEN_MEASURES, Outline
+from kithlab.ratings.defaults import TEN_MEASURES
+from kithlab.report.outline import CONTACT_PAPER, KNN, KNN_DEFAULTS, Outline
 
 _SETTING = ["algorithm", "params"]
 _PARAMETERS = ("u", "v", "alpha", "regularization", "factors", "weighted", "half_life", *KNN_DEFAULTS)

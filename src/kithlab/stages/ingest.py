@@ -18,6 +18,7 @@ from kithlab.data.fingerprints import content_hashes
 from kithlab.data.ids import encode_sides
 from kithlab.data.reading.log import Log, read_log
 from kithlab.errors import KithlabError
+from kithlab.pairs import distinct, oriented, pair_keys
 from kithlab.stages.job import Job
 
 
@@ -80,7 +81,7 @@ def _is_directed(log: Log, source: Source, task: Task, file: str) -> bool:
 
 
 def _distinct(values: Array) -> int:
-    return int(np.count_nonzero(np.diff(np.sort(values)))) + 1
+    return len(distinct(values))
 
 
 def _clean_links(events: Events, about: dict[str, Any], dropped: Counter[str], changed: Counter[str]) -> Events:
@@ -89,11 +90,10 @@ def _clean_links(events: Events, about: dict[str, Any], dropped: Counter[str], c
         raise KithlabError(f"{about['files'][0]}: no row links two different ids")
     dropped["self-loops"] += int(loops.sum())
     events = events.take(~loops)
-    ends = events.first, events.second
-    first, second = ends if about["directed"] else (np.maximum(*ends), np.minimum(*ends))
-    about |= {"events": len(first), "links": _distinct(first.astype(np.int64) << 32 | second)}
+    first, second = ends = events.first, events.second
+    about |= {"events": len(first), "links": _distinct(pair_keys(*oriented(*ends, about["directed"])))}
     if about["directed"] and not about["bipartite"]:
-        about["one_way"] = about["links"] == _distinct(np.maximum(*ends).astype(np.int64) << 32 | np.minimum(*ends))
+        about["one_way"] = about["links"] == _distinct(pair_keys(*oriented(*ends, directed=False)))
     changed["repeats of a pair, merged into one link"] += about["events"] - about["links"]
     about |= {"sources": _distinct(first), "targets": _distinct(second)} if about["bipartite"] else {}
     about |= {} if about["bipartite"] else {"nodes": _distinct(np.concatenate(ends))}

@@ -7,6 +7,7 @@ import numpy as np
 
 from kithlab.config.algorithm import Facts
 from kithlab.data.dataset import Dataset
+from kithlab.pairs import distinct, oriented, pair_ends, pair_keys
 from kithlab.stages.ingest import read_dataset
 
 # With fewer repeats than this, weights made of them are all but uniform.
@@ -17,15 +18,12 @@ def facts_of(dataset: Dataset, task: Any) -> Facts:
     """A given test file has no say in them."""
     events, about = dataset.events, dataset.about
     events = events if events.given is None else events.take(~events.given)
-    ends = events.first, events.second
-    first, second = ends if about["directed"] else (np.maximum(*ends), np.minimum(*ends))
-    pairs = np.sort(first.astype(np.int64) << 32 | second)
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-    sent, received = (np.bincount(end, minlength=len(dataset.ids.hashes)) for end in (pairs >> 32, pairs & 0xFFFFFFFF))
+    pairs = distinct(pair_keys(*oriented(events.first, events.second, about["directed"])))
+    sent, received = (np.bincount(end, minlength=len(dataset.ids.hashes)) for end in pair_ends(pairs))
     if not about["bipartite"]:
         sent = received = sent + received
     varied = events.value is not None and len(events.value) > 0 and np.ptp(events.value) > 0
-    weighted = varied or len(pairs) < (1 - _REPEATS_THAT_WEIGH) * len(first)
+    weighted = varied or len(pairs) < (1 - _REPEATS_THAT_WEIGH) * len(events.first)
     return Facts(
         task=task,
         sources=int(np.count_nonzero(sent)),

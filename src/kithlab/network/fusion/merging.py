@@ -8,16 +8,9 @@ from pydantic import Field
 from kithlab.arrays import Array, BoolArray, FloatArray, IntArray
 from kithlab.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
-from kithlab.hashing import salted, tie_hash, uniform
+from kithlab.hashing import salted, uniform
 from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
-
-
-def borda_points(pool: Pool) -> FloatArray:
-    points = np.zeros(len(pool))
-    for places in pool.lists:
-        points[places] += pool.top - np.arange(len(places))
-    return points
 
 
 class Borda(Fusion):
@@ -27,10 +20,10 @@ class Borda(Fusion):
     needs_scores = False
 
     def learn(self, pool: Pool, labels: IntArray, threads: int) -> Fused:
-        return borda_points
+        return Pool.borda_points
 
     def cross_validated(self, pool: Pool, labels: IntArray, threads: int) -> FloatArray:
-        return borda_points(pool)
+        return pool.borda_points()
 
 
 class RankLearn(Fusion):
@@ -75,10 +68,7 @@ class RankLearn(Fusion):
 
 def inputs(pool: Pool) -> list[IntArray]:
     """RankLearn's lists: the rankers', then Borda's."""
-    points = borda_points(pool).astype(np.float32)
-    ties = tie_hash(pool.graph.hashes[pool.source], pool.graph.hashes[pool.target])
-    by_borda = np.lexsort((ties, points))[::-1][: pool.top]
-    return [*pool.lists, by_borda.astype(np.int32)]
+    return [*pool.lists, pool.borda_list]
 
 
 def as_scores(pool: Pool, merged: IntArray) -> FloatArray:

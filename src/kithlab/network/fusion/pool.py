@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,10 +10,11 @@ from scipy import sparse
 
 from kithlab.arrays import FloatArray, HashArray, IntArray, Sparse
 from kithlab.hashing import pair_hash
-from kithlab.network.graph import Graph, pair_keys
+from kithlab.network.graph import Graph
 from kithlab.network.listing import Candidates, Listing, Request
-from kithlab.network.ranking import rank
+from kithlab.network.ranking import best_first, rank
 from kithlab.network.scores import Product
+from kithlab.pairs import pair_ends, pair_keys, run_starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +39,10 @@ class Pool:
             keys, places = np.unique(keys, return_inverse=True)
             lists = np.split(places.astype(np.int32), ends[:-1])
         else:
+            # In place: this is the largest array of a large study.
             keys.sort()
-            keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
-        return cls(graph, overall, top, (keys >> 32).astype(np.int32), keys.astype(np.int32), tuple(lists))
+            keys = keys[run_starts(keys)]
+        return cls(graph, overall, top, *pair_ends(keys), tuple(lists))
 
     def __len__(self) -> int:
         return len(self.source)
@@ -50,6 +53,17 @@ class Pool:
     def hashes(self, places: IntArray | slice = slice(None)) -> HashArray:
         hashes: HashArray = pair_hash(self.graph.hashes[self.source[places]], self.graph.hashes[self.target[places]])
         return hashes
+
+    def borda_points(self) -> FloatArray:
+        points = np.zeros(len(self))
+        for places in self.lists:
+            points[places] += self.top - np.arange(len(places))
+        return points
+
+    @cached_property
+    def borda_list(self) -> IntArray:
+        scored = Listing(self.source, self.target, self.borda_points().astype(np.float32))
+        return best_first(scored, self.graph.hashes)[: self.top].astype(np.int32)
 
     def matrix(self, values: FloatArray | None = None) -> Sparse:
         values = np.ones(len(self), np.int8) if values is None else values

@@ -52,6 +52,12 @@ def new_output(lists: int, top: int, lanes: int) -> Output:
     return Output(ends[0], ends[1], np.empty(room, np.float32), np.zeros(lanes, np.int64))
 
 
+def score_keys(scores: Array) -> Array:
+    """`score_key` of each."""
+    bits = scores.astype(np.float32).view(np.int32).astype(np.int64)
+    return np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
+
+
 @kernel(allocates=False, forceinline=True)
 def score_key(score: Any) -> Any:
     """An integer that orders as the float32 score does."""

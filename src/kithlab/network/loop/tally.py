@@ -10,7 +10,7 @@ import numpy as np
 
 from kithlab.arrays import Array, FloatArray, IntArray
 from kithlab.compiled import kernel
-from kithlab.network.loop.selection import score_key
+from kithlab.network.loop.selection import score_key, score_keys
 
 
 class Tally(NamedTuple):
@@ -31,8 +31,7 @@ def new_tally(thresholds: FloatArray | None) -> Tally:
     """An empty tally; without thresholds, one that has no bins."""
     if thresholds is None:
         return Tally(np.empty(0, np.int64), np.empty(0, np.uint32), 0, 0, np.empty(0, np.int64))
-    bits = thresholds.astype(np.float32).view(np.int32).astype(np.int64)
-    keys = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
+    keys = score_keys(thresholds)
     # 0 lies far from every other key and would waste most of the buckets.
     spread = keys[thresholds != 0] if thresholds.any() else keys[:1]
     lowest, span = int(spread[0]), int(spread[-1] - spread[0])

@@ -83,7 +83,7 @@ def _apply(job: Job, sheet: NetworkSheet, fold: int, chosen: Fusion, models: dic
 
 
 def _against_borda(stage: str, measured: Measured, pool: Pool, holdout: Holdout) -> dict[str, list[Any]]:
-    borda = pair_metrics(hits_of(pool.listing(merging.borda_points(pool)), holdout), holdout.relevant.nnz)
+    borda = pair_metrics(hits_of(pool.listing(pool.borda_points()), holdout), holdout.relevant.nnz)
     return {
         "window": [setting.window for setting in measured],
         "stage": [stage] * len(measured),

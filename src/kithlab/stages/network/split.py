@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kithlab.arrays import BoolArray, IntArray
+from kithlab.config.protocol import default_top
 from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset, Events, Ids
 from kithlab.data.splitting import JUDGED_ON
@@ -64,6 +65,5 @@ def write_stages(
             counts |= {} if holdout.overall else {"users_judged": len(holdout.users)}
             sizes.append({"fold": fold, "stage": stage, "nodes": graph.size, "fitted_on": len(graph.links)} | counts)
     save_graph(job.work / EVERYTHING, graph_of(events, ids, directed, **options))
-    default_top = max(len(graph.links) // 4, 1000)
-    write_json(job.work / "split.json", about | {"stages": sizes, "default_top": default_top})
+    write_json(job.work / "split.json", about | {"stages": sizes, "default_top": default_top(len(graph.links))})
     print(*sizes, sep="\n")
