@@ -26,7 +26,10 @@ class Sweep:
         return load_class(self.path)
 
     def settings(self, place: str = "") -> list[Any]:
-        return expand(self.algorithm, self.grid, place)
+        """`place` is where in the config a bad setting is said to be."""
+        if "_settings" not in vars(self):
+            vars(self)["_settings"] = expand(self.algorithm, self.grid, place)
+        return list(vars(self)["_settings"])
 
 
 def as_grid(algorithm: type[Algorithm], params: dict[str, Any]) -> Grid:

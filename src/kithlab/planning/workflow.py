@@ -36,6 +36,7 @@ class Pipeline:
     """For the `kithlab` command, which runs Snakemake in its own process and then shows the results."""
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        warm.collect_rarely()
         self.workflow = workflow
         # The executor is not known yet while the Snakefile is read. A cluster's always has a limit on jobs.
         self.local = workflow.is_main_process and (workflow.resource_settings.nodes is None or not _may_leave_machine())

@@ -4,6 +4,7 @@ Importing the libraries takes a second, which is more than most jobs work. So a 
 process that has imported them, and each job's command asks it for a fork and waits for that.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -31,8 +32,13 @@ def prepare_process() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
     # OpenMP threads that spin while they wait make LightGBM tens of times slower on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-    # Importing and compiling make many objects and little garbage.
+    collect_rarely()
+
+
+def collect_rarely() -> None:
+    """Importing and compiling make many objects and little garbage, and at exit none is worth finding."""
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def run_and_exit(arguments: list[str], report_to: socket.socket | None = None) -> NoReturn:
