@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from kithlab.hashing import salted, uniform
 from kithlab.network.fusion import merging
+from kithlab.network.fusion.features import clustering
 from kithlab.network.fusion.learners import AdaBoost, DecisionTree, KnnClassifier
 from kithlab.network.fusion.merging import Borda, RankLearn, learn_draws, replay_draws
 from kithlab.network.fusion.pool import Pool
@@ -25,6 +26,15 @@ def test_the_papers_worked_example():
     lists = [np.array([pairs.index(pair) for pair in each]) for each in (a, b)]
     draws, merged = learn_draws(lists, np.array([pair in starred for pair in pairs]), window=5, top=2)
     assert list(draws) == [0, 1] and [pairs[place] for place in merged] == [(1, 2), (5, 18)]
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_clustering_is_the_share_of_closed_triangles(directed):
+    graph = dense.random_holdout(0, directed=directed).graph
+    contacts = (dense.adjacency(graph, "und") > 0).astype(float)
+    degree, closed = contacts.sum(axis=1), np.linalg.matrix_power(contacts, 3).diagonal()
+    assert closed.any()
+    assert clustering(graph) == pytest.approx(closed / np.maximum(degree * (degree - 1), 1))
 
 
 def naive_learn(lists, relevant, window, top):

@@ -1,6 +1,7 @@
 """What the stacked model knows of a pair. All of it comes from the training graph."""
 
 import numpy as np
+from scipy import sparse
 
 from kithlab.arrays import FloatArray, IntArray
 from kithlab.network.fusion.learners import Table
@@ -49,11 +50,15 @@ def node_features(graph: Graph) -> FloatArray:
     return np.column_stack(columns).astype(np.float32)
 
 
-def _clustering(graph: Graph) -> FloatArray:
+def clustering(graph: Graph) -> FloatArray:
     """The share of each node's pairs of contacts that are linked: one large team, or many small ones."""
     contacts, degree = graph.adjacency("und"), graph.degree("und")
-    shared = rank(Product(contacts, contacts), Candidates.anyone(graph), Request(asked=contacts)).answers
-    return (np.bincount(entry_rows(contacts), shared, graph.size) * inverse(degree * (degree - 1))).astype(np.float32)
+    # Stepping on only to the more linked finds each pair once, and spares the hubs' long rows.
+    upward = Product(contacts, sparse.tril(contacts, format="csr"))
+    linked = np.bincount(
+        entry_rows(contacts), rank(upward, Candidates.anyone(graph), Request(asked=contacts)).answers, graph.size
+    )
+    return (2 * linked * inverse(degree * (degree - 1))).astype(np.float32)
 
 
 def _yardsticks(pool: Pool, scores: FloatArray) -> FloatArray:
@@ -69,7 +74,7 @@ def stacking_table(pool: Pool) -> Table:
     """Column 0 is the blend: the mean of the rankers' scores, each relative to its best."""
     graph, nodes = pool.graph, node_features(pool.graph)
     if pool.overall and graph.items is None:
-        nodes = np.column_stack([nodes, _clustering(graph)])
+        nodes = np.column_stack([nodes, clustering(graph)])
     yardsticks = np.column_stack([_yardsticks(pool, scores) for scores in pool.scores])
 
     def table(places: IntArray) -> FloatArray:

@@ -140,11 +140,13 @@ def score_sorted_rows(
     for row in range(len(sources)):
         source = np.int64(sources[row])
         _mask((0,), work.sums, scope.excluded, source, -np.inf)
+        unseen = limit = source if scope.unordered else scope.targets
         for target in order:
             score = np.float32(slopes[source] * values[target] + offsets[source])
-            if score == 0 or score_key(score) < selection.floors[0] >> 32:
+            if unseen == 0 or score == 0 or score_key(score) < selection.floors[0] >> 32:
                 break
-            if work.sums[target] == 0 and (target < source or not scope.unordered):
+            unseen -= target < limit
+            if target < limit and work.sums[target] == 0:
                 offer(selection, np.uint64(0), scope.hashes, np.uint64(source), np.uint64(target), score)
         if not scope.overall:
             flush(selection, output)
