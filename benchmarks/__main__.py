@@ -12,6 +12,7 @@ SECTIONS = {
     "ratings": "rating_peers:table",
     "ranklearn": "ranklearn:table",
     "runs": "runs:budgets",
+    "algorithms": "algorithms:table",
     "memory": "runs:memory",
     "accuracy": "accuracy:table",
     "kills": "kills:table",

@@ -71,5 +71,5 @@ def run_study(folder, study, *words, **options):
 
 
 def job_figures(results):
-    """A row per job, from its timing file."""
-    return pd.concat(pd.read_csv(path, sep="\t") for path in results.glob("**/timings/**/*.tsv"))
+    """A row per job, from its timing file, under its algorithm's or its stage's name."""
+    return pd.concat(pd.read_csv(path, sep="\t").set_axis([path.stem]) for path in results.glob("**/timings/**/*.tsv"))

@@ -22,10 +22,9 @@ def budgets():
     with workplace(f"runs-{time.time_ns()}") as folder:
         env, snakefile = {"KITHLAB_CACHE": str(folder / "cache")}, BUNDLE / "Snakefile"
 
-        def bundled(cores, results, *targets):
+        def bundled(cores, results):
             return run_command(
                 "snakemake",
-                *targets,
                 "-s",
                 snakefile,
                 "--cores",
@@ -47,10 +46,10 @@ def budgets():
             f"{overhead:.0%}",
             "33%" + ("" if overhead < 1 / 3 else ", missed"),
         )
-        one, two = bundled(1, "one", "ratings"), bundled(2, "two", "ratings")
+        one, two = bundled(1, "one"), bundled(2, "two")
         gain = f"{one / two:.2f}× ({seconds(one)}, {seconds(two)})"
         yield (
-            "two cores against one, on the bundled ratings study",
+            "two cores against one, on the bundled studies",
             gain,
             "1.7×" + ("" if one >= 1.7 * two else ", missed"),
         )

@@ -7,11 +7,11 @@ from benchmarks.measuring import job_figures, run_study, seconds, workplace
 
 
 def _table(task, sizes, make, work_name):
-    yield "data", work_name, "algorithms", "processor time", "peak memory", "largest job"
+    yield "data", work_name, "algorithms", "time", "processor time", "peak memory", "largest job"
     for name, size in sizes.items():
         with workplace(f"{task} {name}") as folder:
             make(*size).to_csv(folder / "log.csv", index=False)
-            _, peak = run_study(folder, {"task": task, "data": "log.csv"})
+            elapsed, peak = run_study(folder, {"task": task, "data": "log.csv"})
             facts = json.loads((folder / "results/.kithlab/surveys/study.json").read_text())["facts"]
             algorithms = json.loads((folder / "results/study/summary.json").read_text())["config"]["algorithms"]
             jobs = job_figures(folder / "results")
@@ -19,6 +19,7 @@ def _table(task, sizes, make, work_name):
                 name,
                 f"{facts['source_paths']:.2g}",
                 str(len(algorithms)),
+                seconds(elapsed),
                 seconds(jobs["cpu_seconds"].sum()),
                 f"{peak:.1f} GB",
                 f"{jobs['peak_mb'].max() / 1e3:.1f} GB",
