@@ -85,3 +85,14 @@ def test_predictions_come_in_the_order_asked_and_ids_match_as_text():
 def test_importing_kithlab_does_not_import_snakemake():
     check = "import sys, kithlab; kithlab.recommend; assert 'snakemake' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize("name", ["time", "timestamp", "Date"])
+def test_the_latest_of_repeated_ratings_stands(name):
+    train = pd.DataFrame({"user": [1, 1, 2], "item": [1, 1, 1], "rating": [1, 4, 5], name: [2, 1, 1]})
+    assert list(kithlab.predict_ratings(train, train[:1], "user_mean")) == [1]
+
+
+def test_a_path_is_no_table():
+    with pytest.raises(ValueError, match="DataFrame"):
+        kithlab.recommend("follows.csv", "jaccard")

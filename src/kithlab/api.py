@@ -58,9 +58,8 @@ def recommend(
     ends = id_column(links, "source"), id_column(links, "target")
     text, hashes, users, source, target = encode_sides(*ends, bipartite, seed)
     # Built-in scorers read these only on request, and dates as text take time to parse.
-    wanted = {"weight": getattr(scorer, "weighted", True), "time": getattr(scorer, "half_life", True)}
-    weight = number_column(links, "weight") if wanted["weight"] and "weight" in links else None
-    time = time_column(links) if wanted["time"] and "time" in links else None
+    weight = number_column(links, "weight") if getattr(scorer, "weighted", True) and "weight" in links else None
+    time = time_column(links) if getattr(scorer, "half_life", "time" in links) else None
     distinct = Links.from_events(source, target, weight, time, directed or bipartite)
     if not len(distinct):
         raise KithlabError("no row links two different ids")
@@ -111,5 +110,8 @@ def predict_ratings(
     values = number_column(train, "rating")
     levels = Scale.of(values, scale)
     merged = merge_repeats(rater, rated, values, time_column(train) if "time" in train else None)
+    if len(merged[0]) < len(values) and "time" not in train:
+        # Under another name the column is read only where it matters: to find the latest of repeated ratings.
+        merged = merge_repeats(rater, rated, values, time_column(train))
     ratings = Ratings(*merged, hash_ids(users, seed), hash_items(items, seed), items, levels, seed)
     return Prediction.on(levels, predictor.fit(ratings, threads).predict(asked_user, asked_item, threads).values).values

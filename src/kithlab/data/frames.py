@@ -7,10 +7,13 @@ import pandas as pd
 import pyarrow as pa
 
 from kithlab.arrays import BoolArray, FloatArray
+from kithlab.data.reading.names import best_named
 from kithlab.errors import KithlabError
 
 
 def _column(frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    if not isinstance(frame, pd.DataFrame):
+        raise KithlabError(f"a pandas DataFrame with a column {name!r} is needed, not a {type(frame).__name__}")
     if list(frame.columns).count(name) != 1:
         raise KithlabError(f"the table needs one column named {name!r}; it has {', '.join(map(repr, frame.columns))}")
     _refuse(frame, name, frame[name].isna().to_numpy(), "is missing")
@@ -48,7 +51,14 @@ def number_column(frame: pd.DataFrame, name: str) -> FloatArray:
     return values
 
 
-def time_column(frame: pd.DataFrame) -> FloatArray:
+def time_column(frame: pd.DataFrame) -> FloatArray | None:
+    """`time`, or else the one column that is called something like it, as in a file."""
+    names = [str(name) for name in frame.columns]
+    found = ["time"] if "time" in names else [names[at] for at in best_named(names, "time", list(range(len(names))))]
+    if len(found) > 1:
+        raise KithlabError(f"the time could be {' or '.join(found)}; name one of them 'time'")
+    if not found:
+        return None
     from kithlab.data.reading.times import times_of
 
-    return times_of(_as_arrow(_column(frame, "time")))
+    return times_of(_as_arrow(_column(frame, found[0])))

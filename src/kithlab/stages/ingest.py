@@ -39,6 +39,8 @@ def read_dataset(settings: dict[str, Any]) -> Dataset:
         files.append(settings["test"])
         if (logs[0].time is None, logs[0].value is None) != (logs[1].time is None, logs[1].value is None):
             raise KithlabError(f"{files[1]}: a test file needs the same columns as {files[0]}")
+        if logs[0].time_kind != logs[1].time_kind:
+            raise KithlabError(f"{files[1]}: its times are {logs[1].time_kind}s, but those of {files[0]} are not")
     log = logs[0]
 
     def joined(columns: list[Any]) -> Any:

@@ -57,7 +57,17 @@ def test_memberships_as_users_and_items(read, events):
     assert (events(log), log.grouped, log.bipartite) == ([("a", "g"), ("b", "g")], False, True)
 
 
+@pytest.mark.parametrize("cell", ["{};{}", "\"['{}', '{}']\""])
+def test_papers_that_share_a_title_stay_apart(read, events, cell):
+    papers = [(f"P{n}", f"a{n}", f"b{n}") for n in range(30)] + [("Editorial", "w", "x"), ("Editorial", "y", "z")]
+    log = read("title,author\n" + "".join(f"{title},{cell.format(*names)}\n" for title, *names in papers), "links")
+    assert events(log) == [paper[1:] for paper in papers]
+    assert log.settled.columns.members == 2
+
+
 def test_refusals(read, monkeypatch):
+    with pytest.raises(KithlabError, match="--member-separator"):
+        read('year,authors\n2010,"Doe, J., Jr., Roe, A."\n2011,"Doe, J."\n', "links")
     with pytest.raises(KithlabError, match="--member-separator"):
         read('year,authors\n2010,"Doe, J., Roe, A."\n2011,"Doe, J."\n', "links")
     with pytest.raises(KithlabError, match=r"line 3: the time '2011' differs"):

@@ -111,3 +111,9 @@ def test_a_test_file_is_read_like_its_training_file(read, events, tmp_path, test
     (path := tmp_path / "test.txt").write_text(test_file)
     log = read_log(path, Source.model_validate_json(settled.model_dump_json()), "contacts")
     assert events(log) == [("a", "b", 1.234, 1706745600)]
+
+
+@pytest.mark.parametrize("header", ["date,time", "sent_on,year"])
+def test_plain_numbers_beside_full_dates_are_not_taken_for_the_time(read, header):
+    with pytest.raises(KithlabError, match="--columns time=4 or --columns time=3"):
+        read(f"from,to,{header}\na,b,2020-01-01,2030\nb,c,2020-06-01,1915\n")

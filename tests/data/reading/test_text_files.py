@@ -48,7 +48,7 @@ VARIANTS = {
     "utf-8 mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
 }
@@ -131,7 +131,7 @@ def test_what_is_dropped_or_changed_is_counted(read):
         ('from,to,note\na,b,"x\nb,c,y\nc,d,"z"\n', "line 2: a cell opens with a quote"),
         ("ann\nbob\n", "two columns of ids.*--separator"),
         ('{"from": 1, "to": 2}\n', "this is JSON"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
         (b"from,to\na,\x81\x8d\n", "line 2: .*--encoding"),
         ("from,to\na,b\n".encode("utf-16-le"), "--encoding"),
     ],
@@ -152,3 +152,16 @@ def test_limits(read, events, monkeypatch):
     monkeypatch.setattr(table, "MAX_ROWS", 2)
     with pytest.raises(KithlabError, match="more than 2 rows"):
         read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"from,to\n7,8\n1.23457E+17,5\n", "line 3.*lost digits"),
+        (b"from,to\na@x.org,b@x.org\nb@x.org,a@x.org; c@x.org\n", "line 3.*several addresses"),
+        ("from,to\nJosé,Ann\n".encode() + "José,Bo\n".encode("cp1252"), "line 2.*wrong encoding"),
+    ],
+)
+def test_cells_that_would_merge_or_split_people_are_refused(read, content, message):
+    with pytest.raises(KithlabError, match=message):
+        read(content)

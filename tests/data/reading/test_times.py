@@ -118,3 +118,9 @@ def test_times_in_memory():
         assert times_of(pa.array([cell])).tolist() == [moment.timestamp()]
     with pytest.raises(KithlabError, match="row 2: the time is empty"):
         times_of(pa.array([moment, None]))
+
+
+@pytest.mark.parametrize(("header", "between"), [("date,time,half", ","), ("time,half", " ")])
+def test_a_column_of_am_and_pm_counts(read, header, between):
+    log = read(f"from,to,{header}\na,b,1970-01-02{between}11:00,AM\nb,c,1970-01-02{between}01:00,PM\n")
+    assert list(log.time / 3600) == [35, 37]

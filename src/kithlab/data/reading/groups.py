@@ -16,6 +16,7 @@ from kithlab.errors import KithlabError
 
 MAX_PAIRS = 100_000_000
 LISTED = r"^\s*\[.*\]\s*$"
+_PART_OF_A_NAME = r",\s*((\p{Lu}\.[ -]?)+|[JS]r\.?)\s*(,|$)"
 
 
 @dataclass
@@ -46,7 +47,7 @@ def find_member_separator(column: Column) -> str | None:
         if present == [mark] or (counts[mark] > 0).mean() >= 0.1:
             return mark
     # Names written "Smith, J." leave an odd number of commas in every cell.
-    if present == [","] and (counts[","] % 2 == 0).mean() >= 0.2:
+    if present == [","] and (counts[","] % 2 == 0).mean() >= 0.2 and not matches(cells, _PART_OF_A_NAME).any():
         return ","
     if present not in ([" and "], ["\n"]):
         column.fail(
@@ -89,7 +90,7 @@ def _literal_list(column: Column, row: int) -> list[str]:
 def from_rows(group: Column, member: Column, separator: str | None) -> Memberships:
     """A row for each membership, or for several if a separator is stated."""
     labels, codes = distinct(read_ids(group))
-    if separator or is_list(member.cells):
+    if separator or is_list(member.cells) or (is_text(member.cells) and matches(member.cells, LISTED).all()):
         listed = from_lists(member, separator)
         return Memberships(listed.member, codes[listed.row], listed.row, len(labels))
     return Memberships(read_ids(member), codes, np.arange(len(codes)), len(labels))

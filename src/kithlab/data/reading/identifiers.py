@@ -8,6 +8,12 @@ import pyarrow.compute as pc
 
 from kithlab.data.reading.table import Column, distinct, flags, is_text, matches
 
+# Text that spares most files the pattern, the pattern, and the cause.
+_NO_IDS = (
+    ("E+", r"^\d[.,]\d+E\+\d\d$", "has lost digits in a spreadsheet; store ids as text"),
+    ("@", r"\w@\w.*[,;].*\w@\w", "lists several addresses; give each a row of its own"),
+)
+
 
 def read_ids(column: Column) -> pa.Array:
     cells = column.filled()
@@ -16,9 +22,16 @@ def read_ids(column: Column) -> pa.Array:
     ids = _counted(column, column.cells, cells, "ids with padding removed")
     if not pc.all(pc.string_is_ascii(ids)).as_py():
         spellings, codes = distinct(ids)
-        composed = [unicodedata.normalize("NFC", text.replace("\u00a0", " ")) for text in spellings.to_pylist()]
+        texts = spellings.to_pylist()
+        garbled = {text.encode().decode("cp1252", "replace") for text in texts if not text.isascii()}
+        twins = np.array([text in garbled for text in texts])
+        column.refuse(twins[codes], "is another id in a wrong encoding; save all of the file as UTF-8")
+        composed = [unicodedata.normalize("NFC", text.replace("\u00a0", " ")) for text in texts]
         composed_ids = pa.array(composed, pa.large_string()).take(codes)
         ids = _counted(column, ids, composed_ids, "ids with accents or spaces put in their standard form")
+    for sign, pattern, problem in _NO_IDS:
+        if pc.any(pc.match_substring(ids, sign)).as_py():
+            column.refuse(matches(ids, pattern), problem)
     # A column that went through floating point has 12.0 throughout where another has 12.
     if ids[0].as_py().endswith(".0") and matches(ids, r"^\d+\.0$").all():
         ids = _counted(column, ids, pc.utf8_slice_codeunits(ids, 0, -2), "ids such as 12.0 read as 12")

@@ -104,20 +104,24 @@ def _memberships(table: Table, roles: Roles, source: Source, found: dict[str, An
     if roles.shape == MEMBERSHIPS:
         group, member = (table.column(roles.index[role], role) for role in MEMBERSHIPS)
         # BibTeX's `author` beside a `title` is a list; a group with one row cannot be anything else.
-        if not separator and not source.columns.member and _one_row_each(group, roles):
-            separator = found["member_separator"] = groups.find_member_separator(member)
-        return groups.from_rows(group, member, separator)
+        if source.columns.member or not _one_row_each(group, roles, separator):
+            return groups.from_rows(group, member, separator)
+        if source.bipartite or source.columns.group:
+            separator = found["member_separator"] = separator or groups.find_member_separator(member)
+            return groups.from_rows(group, member, separator)
+        # Two papers may share a title.
+        roles.drop_group()
     column = table.column(roles.index["members"], "list of members")
     if not separator:
         separator = found["member_separator"] = groups.find_member_separator(column)
     return groups.from_lists(column, separator)
 
 
-def _one_row_each(group: Column, roles: Roles) -> bool:
+def _one_row_each(group: Column, roles: Roles, separator: str | None) -> bool:
     if roles.kind(roles.index["member"]) not in (Kind.TEXT, Kind.LISTS):
         return False
     return len(distinct(group.cells)[0]) > 0.9 * len(group.cells) and bool(
-        matches(roles.table.sample(roles.index["member"]).cast(pa.string()), r"[|;]| and |^\[").any()
+        separator or matches(roles.table.sample(roles.index["member"]).cast(pa.string()), r"[|;]| and |^\[").any()
     )
 
 

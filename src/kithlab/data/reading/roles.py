@@ -2,6 +2,8 @@
 
 from typing import Literal, NoReturn
 
+import pyarrow as pa
+
 from kithlab.config.source import Source
 from kithlab.data.reading.guessing import (
     QUANTITIES,
@@ -12,7 +14,7 @@ from kithlab.data.reading.guessing import (
     numbers_the_rows,
 )
 from kithlab.data.reading.names import best_named, folded, rank
-from kithlab.data.reading.table import Table, setting
+from kithlab.data.reading.table import Table, matches, setting
 from kithlab.errors import KithlabError, unknown
 
 Task = Literal["contacts", "links", "ratings"]
@@ -56,6 +58,11 @@ class Roles:
     def unused(self) -> list[int]:
         free = [index for index in range(len(self.table.columns)) if index not in self.index.values()]
         return [index for index in free if self.kind(index) is not Kind.EMPTY]
+
+    def drop_group(self) -> None:
+        """Take each row for a group of its own, listed in the member's column."""
+        del self.index["group"]
+        self.index["members"], self.shape = self.index.pop("member"), LISTS
 
     def _wants(self, role: str) -> bool:
         return role not in self.index and role not in self._declined
@@ -180,6 +187,9 @@ class Roles:
             found = best_named(names, role, free)
             if role == "weight" and found and (rank(names[found[0]], role) or 0) >= 3:
                 found = [index for index in found if self.kind(index) in QUANTITIES]
+            if len(found) == 1 and role == "time" and self.kind(found[0]) in QUANTITIES:
+                # Beside full dates, such numbers may be a time of day, or the year of something else.
+                found += [index for index in free if self.kind(index) is Kind.DATES]
             if len(found) > 1:
                 either = " or ".join(map(self.table.describe, found))
                 self._ask(f"the {role} could be {either}", *(f"{role}={index + 1}" for index in found))
@@ -292,4 +302,11 @@ class Roles:
                 break
             found.append(index)
         named = best_named(names, "time", free) if names else []
-        return found or [index for index in named if self.kind(index) is Kind.CLOCK][:1]
+        found = found or [index for index in named if self.kind(index) is Kind.CLOCK][:1]
+
+        def holds(index: int, pattern: str) -> bool:
+            return bool(matches(self.table.sample(index).cast(pa.string()), pattern).all())
+
+        if not holds((found or [self.index["time"]])[-1], r"(^|[ T])(0?\d|1[0-2]):\d\d(:\d\d)?$"):
+            return found
+        return found + [i for i in free if self.kind(i) is Kind.CLOCK and holds(i, r"(?i)^[ap]\.?m\.?$")][:1]
