@@ -45,13 +45,15 @@ def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Fu
 
 
 def _files_behind(function: Callable[..., Any]) -> frozenset[str]:
-    """numba's own cache misses an edit to a callee in another file, so ours is keyed by those too."""
+    """numba's own cache misses an edit to a callee or an argument in another file, so ours is keyed by those."""
     files = {__file__, inspect.getfile(function)}
     for value in function.__globals__.values():
         if isinstance(value, numba.core.dispatcher.Dispatcher):
             files |= _source_files.get(value.py_func.__module__, set())
         elif isinstance(value, numba.core.extending._Intrinsic):
             files.add(inspect.getfile(value.__wrapped__))
+        elif isinstance(value, type) and issubclass(value, tuple):
+            files.add(inspect.getfile(value))
     _source_files[function.__module__] = files
     return frozenset(files)
 

@@ -9,9 +9,10 @@ class KithlabError(ValueError):
 
 
 def unknown(kind: str, word: object, valid: Iterable[str]) -> str:
-    """Say that `word` is not a known `kind`, and name the nearest valid word."""
+    """Say that `word` is not a known `kind`, and name a valid word that is near it."""
     choices = {choice.lower(): choice for choice in valid}
     if not choices:
         return f"unknown {kind} {word!r}; there are none to choose from"
-    nearest = choices[get_close_matches(str(word).lower(), choices, n=1, cutoff=0)[0]]
-    return f"unknown {kind} {word!r}; did you mean {nearest!r}? (valid: {', '.join(choices.values())})"
+    near = get_close_matches(str(word).lower(), choices, n=1, cutoff=0.4)
+    guess = f"; did you mean {choices[near[0]]!r}?" if near else ""
+    return f"unknown {kind} {word!r}{guess} (valid: {', '.join(choices.values())})"

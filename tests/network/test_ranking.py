@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -138,6 +142,7 @@ def test_four_weighings_share_a_traversal_and_jaccard_shares_none(monkeypatch):
         (lambda n: ByTarget.of(np.ones(n - 1)), "for each of the"),
         (lambda n: ByTarget.of(-np.ones(n)), "not below 0"),
         (lambda n: Dense(lambda rows: np.ones((len(rows), n + 1))), "shape"),
+        (sparse.eye_array, "must return a Product"),
     ],
 )
 def test_malformed_scores_never_reach_the_kernel(scores, message):
@@ -166,3 +171,12 @@ def test_reasons_name_the_least_linked_shared_contacts(holdout):
     for u, v, count, named in zip(source, target, *shared_contacts(graph, source, target, 1), strict=True):
         shared = np.flatnonzero(contacts[u] & contacts[v])
         assert (count, list(named[named >= 0])) == (len(shared), list(shared[::-1][:3]))
+
+
+def test_no_kernel_reads_past_an_array(tmp_path):
+    """numba's cache does not know of the checks, so they get one of their own."""
+    checks = "lists_are_the_best or auc_is_scikit or one_traversal"
+    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "KITHLAB_CACHE": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", "-xq", __file__, "-k", checks]
+    done = subprocess.run(command, env=checked, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout

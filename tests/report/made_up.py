@@ -82,11 +82,11 @@ def evaluated(folder, config, score, noise=0.001):
     for label, sheet in zip(config["algorithms"], sheets.values(), strict=True):
         _write_sheet(sheet, label, config, protocol, score, noise)
     data = {"files": ["50%_of <b>.csv"], "rows_read": 1234, "dropped": {"self-loops": 7}, "changed": {}}
-    write_json(folder / "data.json", data | config["data"])
+    write_json(folder / "data.json", data | {"columns": {"time": "column 3 (<i>)"}} | config["data"])
     sizes = [
         {"fold": fold, "stage": stage, "fitted_on": 1000, "held_out": 250} for fold, stage in product(folds, stages)
     ]
-    write_json(folder / "split.json", {"method": config["split"]["method"], "stages": sizes})
+    write_json(folder / "split.json", {"method": config["split"]["method"], "stages": sizes, "relevant": "all"})
     outputs = {name: folder / name for name in ("work", "leaderboard", "activity", "metrics", "summary")}
     outputs["work"].mkdir()
     told = {"study": "s", "config": config, "notes": ["A <note>."], "seed": 0, "versions": {"kithlab": "9.9"}}

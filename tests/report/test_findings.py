@@ -81,3 +81,31 @@ def test_rating_papers(tmp_path, seconds, verdict):
     assert [each.outcome.verdict for each in findings] == [verdict, HOLDS, UNTESTED, UNTESTED, HOLDS, FAILS]
     assert findings[1].outcome.evidence.endswith("F1 1, Accuracy 1, Precision 1, Recall 1, MAE 2, RMSE 2.")
     assert findings[4].outcome.evidence.endswith("ahead in 2 of 2 folds.")
+
+
+def test_ties_do_not_make_ntrfc_first(tmp_path):
+    config = config_of("ratings", {"item_knn": {"similarity": ["ntj", "cosine"], "input": "channels"}})
+    inputs = evaluated(tmp_path, config, lambda similarity, metric, **_: 1 + (similarity == "ntj" and metric == "mae"))
+    found = rating_findings(Results(inputs))[1].outcome
+    assert found.verdict == NOISE
+    assert found.evidence.startswith("First on 0 of the six, and tied for first on 5.")
+
+
+def test_one_swap_among_five_methods_is_within_noise(tmp_path):
+    novelty = {"popularity": 5, "jaccard": 4, "adamic_adar": 3, "user_knn": 1, "item_knn": 2}
+
+    def score(label, metric, **_):
+        return (novelty[label] if metric.startswith("epc") else list(novelty).index(label)) / 10
+
+    config = config_of("contacts", {label: {} for label in novelty})
+    found = outcome(contact_findings(Results(evaluated(tmp_path, config, score))), "Novelty falls")
+    # Both perfect orders, and four with one swap of neighbours from each: 10 of 120.
+    assert (found.verdict, found.certainty[-10:]) == (NOISE, "p = 0.083.")
+
+
+def test_rounding_error_does_not_choose_the_winner(tmp_path):
+    figures = {"popularity": 0.3, "jaccard": 0.1 + 0.2}
+    config = config_of("contacts", {label: {} for label in figures})
+    board = Results(evaluated(tmp_path, config, lambda label, **_: figures[label])).board
+    assert board.labels == ["popularity", "jaccard"]
+    assert "ties with jaccard" in board.answer

@@ -65,6 +65,8 @@ def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     data = {key: value for key, value in options.items() if value is not None}
     task = data.pop("task", None)
     split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test") if key in data}
+    if re.fullmatch(r"[\d.]+", split.get("test", "")):
+        raise KithlabError("--test takes a file; set a share as split.test in a config, which `kithlab init` prints")
     split |= {"method": "given"} if "test" in split else {}
     if task is None:
         raise KithlabError(

@@ -39,8 +39,10 @@ def _cause(model: type[BaseModel], problem: Any, key: str) -> str:
         return str(problem["ctx"]["error"])
     if kind in ("model_type", "dict_type"):
         return f"should be a mapping of keys to values, not {given!r}"
+    if kind.endswith("_parsing") and given == "None":
+        return f"should not be {given!r}; YAML writes no value as null"
     if kind in ("string_type", "invalid_key") and isinstance(given, int | float):
-        return f"YAML read this as {given!r}; put it in quotes to keep it as text"
+        return f"YAML read this as {given!r}; put it in quotes to keep it as text, or a list in [brackets]"
     return f"{problem['msg'].replace('Input should', 'should')}, not {given!r}"
 
 

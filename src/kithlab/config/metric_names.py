@@ -18,3 +18,8 @@ def metric_names(task: Task, cutoffs: Sequence[int]) -> list[str]:
 def sign(metric: str) -> int:
     """1 if more is better, -1 if less is."""
     return -1 if metric in ("rmse", "mae") else 1
+
+
+def merit(metric: str, figure: float) -> float:
+    """More is better, and figures that differ only by rounding error are equal."""
+    return sign(metric) * float(f"{figure:.12g}")

@@ -78,7 +78,8 @@ class Study(Section):
         valid = metric_names(self.task, self.cutoffs)
         for metric in self.select or ():
             if metric not in valid:
-                raise ValueError(f"select: {unknown('metric', metric, valid)}")
+                hint = "; a cutoff must be listed in `cutoffs`" * ("@" in metric and self.task == "contacts")
+                raise ValueError(f"select: {unknown('metric', metric, valid)}{hint}")
         if self.auc is False and "auc" in (self.select or ()):
             raise ValueError("select holds auc, but auc is false")
         if self.select and self.select[0].startswith("coverage@"):

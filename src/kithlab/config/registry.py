@@ -47,7 +47,8 @@ def find(name: str, task: Task) -> tuple[str, type[Algorithm]]:
     if name in known:
         return known[name], load_class(known[name])
     if ":" not in name:
-        raise KithlabError(unknown("algorithm", name, known))
+        own = "; write a class of your own as module:Class" * ("." in name)
+        raise KithlabError(unknown("algorithm", name, known) + own)
     try:
         found = load_class(name)
     except Exception as error:

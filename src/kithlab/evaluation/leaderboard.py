@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kithlab.arrays import FloatArray
-from kithlab.config.metric_names import metric_names, sign
+from kithlab.config.metric_names import merit, metric_names, sign
 from kithlab.config.protocol import Protocol
 from kithlab.evaluation.selection import most_often
 from kithlab.evaluation.uncertainty import holm, margin, paired_p_value
@@ -43,13 +43,18 @@ class Entry:
         return rows[rows["params"] == rows["fold"].map(choices)].pivot(index="fold", columns="metric", values="value")
 
 
+def ranks_by(metric: str, figures: "pd.Series[float]") -> "pd.Series[float]":
+    """From 1. Equal figures share the better rank."""
+    return figures.map(lambda figure: -merit(metric, figure)).rank(method="min")
+
+
 def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFrame:
     metric, several = protocol.select[0], len(protocol.folds) > 1
     tests = {label: entry.by_fold("test", metric) for label, entry in entries.items()}
     figure = pd.Series(
         {label: entry.by_fold(protocol.stages[0], metric)[metric].mean() for label, entry in entries.items()}
     )
-    order = (-sign(metric) * figure).sort_values(kind="stable").index
+    order = ranks_by(metric, figure).sort_values(kind="stable").index
     means = pd.DataFrame({label: tests[label].mean() for label in order}).T
     names = [name for name in dict.fromkeys([metric, *metric_names(protocol.task, protocol.cutoffs)]) if name in means]
 
@@ -59,7 +64,7 @@ def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFram
     board = pd.concat([board, means[names[:1]], _certainty(entries, means[metric], protocol), means[names[1:]]], axis=1)
     if several:
         spreads = pd.DataFrame({label: tests[label].std() for label in order}).T[names]
-        ranks = pd.DataFrame({name: (-sign(name) * means[name]).rank(method="min").astype("Int64") for name in names})
+        ranks = pd.DataFrame({name: ranks_by(name, means[name]).astype("Int64") for name in names})
         board = pd.concat([board, spreads.add_suffix("_sd"), ranks.add_suffix("_rank")], axis=1)
     for clock in "fit_seconds", "score_seconds":
         board[clock] = [round(getattr(entries[label], clock), 4) for label in order]
@@ -89,7 +94,7 @@ def _certainty(entries: Mapping[str, Entry], figures: "pd.Series[float]", protoc
 
 
 def pairwise_tests(entries: Mapping[str, Entry], board: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The paired test of each two rows, uncorrected: for claims that name both in advance."""
+    """The paired test of each two rows, not corrected for their number."""
     rows = zip(board["algorithm"], board[metric], strict=True)
     return pd.DataFrame(
         {"first": a, "second": b, "p_value": paired_p_value(x - y, entries[a].unit_shifts - entries[b].unit_shifts)}
@@ -105,8 +110,8 @@ def verdict(board: pd.DataFrame, protocol: Protocol, fewest_labels: int) -> dict
         f"{first['algorithm']} {'wins on validation' if validated else 'is best on test'}, with a test {metric} of "
         f"{first[metric]:.4g} (95 % interval {first['ci_low']:.4g} to {first['ci_high']:.4g})."
     ]
-    figure = board[f"validation_{metric}" if validated else metric]
-    if tied := list(board["algorithm"][1:][figure[1:] == figure.iloc[0]]):
+    ranks = ranks_by(metric, board[f"validation_{metric}" if validated else metric])
+    if tied := list(board["algorithm"][ranks == 1][1:]):
         words.append(f"On that choice it ties with {_listed(tied)}, and the config's order decides.")
     better, close = (list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within"))
     if better:
@@ -131,16 +136,6 @@ def _listed(labels: list[str]) -> str:
     if len(labels) > 4:
         return f"{', '.join(labels[:3])} and {len(labels) - 3} others"
     return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
-
-
-def best_settings(entries: Mapping[str, Entry]) -> pd.DataFrame:
-    """Test figures of each algorithm's best setting by each selecting metric, as means over the folds."""
-    return pd.DataFrame(
-        {"algorithm": label, "chosen_by": by, "params": most_often(choices), "metric": name, "value": value}
-        for label, entry in entries.items()
-        for by, choices in entry.chosen.items()
-        for name, value in entry.by_fold("test", by).mean().items()
-    )
 
 
 def pooled_activity(activity: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from kithlab.config.metric_names import sign
+from kithlab.config.metric_names import merit
 from kithlab.config.sweep import Sweep, expand
 
 Setting = TypeVar("Setting")
@@ -13,7 +13,7 @@ Measured = dict[Any, dict[str, float]]
 
 def best(measured: Mapping[Setting, Mapping[str, float]], metric: str) -> Setting:
     """The first of the best."""
-    return max(measured, key=lambda setting: sign(metric) * measured[setting][metric])
+    return max(measured, key=lambda setting: merit(metric, measured[setting][metric]))
 
 
 def most_often(choices: Sequence[str]) -> str:

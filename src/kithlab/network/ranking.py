@@ -62,6 +62,9 @@ def rank_each(
 
 def rank_together(models: Sequence[Scores], candidates: Candidates, request: Request, threads: int) -> list[Listing]:
     """One traversal for one model, or for several Products with the same paths."""
+    if not isinstance(models[0], Scores):
+        raise KithlabError(f"a scorer's fit must return a Product, Dense or ByTarget, not a {type(models[0]).__name__}")
+    assert len(models) == 1 or (request.thresholds is None and packing.same_paths(*models[:2]))
     if candidates.unordered:
         models = [scores.mean_with_transpose() for scores in models]
     run = _Run(models, candidates, request)

@@ -18,13 +18,14 @@ def describe(study: Resolved, about: dict[str, Any]) -> str:
         if "nodes" in about
         else f"{about['sources']:,} users and {about['targets']:,} items"
     )
+    count = len(study.entries)
     lines = [
         f"{study.name} ({study.protocol.task}): {about['rows_read']:,} rows of {' and '.join(about['files'])}",
         f"columns: {columns}",
         f"{size}; {nodes}",
         *([f"times: {' to '.join(about['times'])}"] if "times" in about else []),
         *(f"{kind}: {count:,} {reason}" for kind in ("dropped", "changed") for reason, count in about[kind].items()),
-        f"split: {study.split.method}; {len(study.entries)} algorithms, chosen by {study.protocol.select[0]}",
+        f"split: {study.split.method}; {count} algorithm{'s' * (count > 1)}, chosen by {study.protocol.select[0]}",
         *["No link runs both ways. If they have no direction, say --undirected (data.directed: false)."]
         * about.get("one_way", 0),
         *study.notes,

@@ -17,7 +17,7 @@ from kithlab.errors import KithlabError
 from kithlab.planning.costs import Cost
 from kithlab.planning.describe import describe
 from kithlab.planning.jobs import Inputs, PlannedJob, StudyJobs, planned
-from kithlab.planning.sources import ingest_settings, surveyed
+from kithlab.planning.sources import ingest_settings, settled, surveyed
 from kithlab.planning.study import Resolved, check_algorithms, resolve
 from kithlab.store import Store
 
@@ -46,7 +46,7 @@ class Plan:
             survey = surveyed(self.store, name, ingests[name])
             self.studies[name] = resolved = resolve(name, study, Facts(**survey["facts"]))
             self.descriptions.append(describe(resolved, survey["about"]))
-            made = StudyJobs(resolved, jobs, config.seed, import_from).everything(ingests[name])
+            made = StudyJobs(resolved, jobs, config.seed, import_from).everything(settled(ingests[name], survey))
             shown |= {f"{name}/{key}": value for key, value in made.items()}
         jobs.append(planned("page", "page:page", {}, {"studies": list(config.studies)}, shown, Cost(1, 1000, 15)))
         self.jobs = {job.name: job for job in jobs}
@@ -62,13 +62,13 @@ class Plan:
         # Jobs come in the order that they run in, so the first is the cause and the rest follow from it.
         job = over[0]
         cure = (
-            "Lower its size (such as max_nodes, factors, k or keep) or the study's `top`, or take it out"
+            "Lower its size, if it has one (max_nodes, factors, k, keep), or the study's `top`, or take it out"
             if job.place
             else "Use less data, fewer algorithms or a lower `top`"
         )
         raise KithlabError(
             f"{job.place or job.name}: needs about {job.cost.mem_mb:,} MB, but {memory_mb:,} MB are available. "
-            f"{cure}; or give the run more with --resources mem_mb={job.cost.mem_mb}"
+            f"{cure}; or give the run more with --resources mem_mb={max(each.cost.mem_mb for each in over)}"
         )
 
     def prepare(self) -> None:

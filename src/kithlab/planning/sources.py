@@ -34,6 +34,13 @@ def ingest_settings(study: Study, seed: int, beside: Path | None) -> dict[str, A
     return settings | {"sha256": content_hashes(settings)}
 
 
+def settled(settings: dict[str, Any], survey: dict[str, Any]) -> dict[str, Any]:
+    """With the direction stated, as `kithlab init` prints it, so that its config reuses a run without one."""
+    about = survey["about"]
+    data = settings["data"] | ({} if about["bipartite"] else {"directed": about["directed"]})
+    return settings | {"data": dict(sorted(data.items()))}
+
+
 def surveyed(store: Store, name: str, settings: dict[str, Any]) -> dict[str, Any]:
     key = short_hash(json.dumps(settings) + code_digest(["kithlab.stages.survey"]))
     file = store.state / "surveys" / f"{name}.json"

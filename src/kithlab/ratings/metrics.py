@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from kithlab.arrays import FloatArray
+from kithlab.arrays import BoolArray, FloatArray
 from kithlab.ratings.predictor import Prediction
 from kithlab.ratios import ratio
+
+
+def above(values: FloatArray, threshold: float) -> BoolArray:
+    """A mean that is exactly on a threshold can be computed a hair to either side of it."""
+    return values > threshold + 1e-12 * float(np.abs(values).max(initial=abs(threshold)))
 
 
 def terms(
@@ -12,10 +17,8 @@ def terms(
 ) -> dict[str, tuple[FloatArray, FloatArray]]:
     """Each metric's numerator and denominator, rating by rating."""
     error = prediction.values - truth
-    # A mean that is exactly on a threshold can be computed a hair to either side of it.
-    hair = 1e-12 * max(abs(like), abs(recommend))
-    liked = (truth > like + hair).astype(np.float64)
-    recommended = (prediction.values >= recommend - hair).astype(np.float64)
+    liked = above(truth, like).astype(np.float64)
+    recommended = 1.0 - above(-prediction.values, -recommend)
     hits, ones = liked * recommended, np.ones(len(truth))
     return {
         "mae": (np.abs(error), ones),

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from kithlab.config.metric_names import sign
 from kithlab.data.tables import read_json, read_table
+from kithlab.evaluation.leaderboard import ranks_by
 from kithlab.ratings.defaults import TEN_MEASURES
 from kithlab.report.outline import CONTACT_PAPER, KNN, KNN_DEFAULTS, Outline
 
@@ -31,13 +31,14 @@ class Board:
     """Indexed by label, the winner first."""
     metric: str
     answer: str
+    relevant: str | None
+    """For a ratings study's lists, what they are judged against, in words."""
 
     @classmethod
     def read(cls, folder: Path) -> "Board":
         verdict = read_json(folder / "verdict.json")
-        return cls(
-            read_frame(folder / "leaderboard.parquet").set_index("algorithm"), verdict["metric"], verdict["answer"]
-        )
+        rows = read_frame(folder / "leaderboard.parquet").set_index("algorithm")
+        return cls(rows, verdict["metric"], verdict["answer"], verdict["relevant"])
 
     @property
     def labels(self) -> list[str]:
@@ -81,7 +82,9 @@ class Results:
     def _best(self, trials: pd.DataFrame, keys: list[str], metric: str) -> pd.DataFrame:
         """In each fold and for each value of the keys, the first of the best on the stage that chooses."""
         choosing = trials[trials["stage"] == self.study.choosing_stage]
-        return choosing.sort_values(metric, ascending=sign(metric) < 0, kind="stable").drop_duplicates([*keys, "fold"])
+        return choosing.sort_values(metric, key=partial(ranks_by, metric), kind="stable").drop_duplicates(
+            [*keys, "fold"]
+        )
 
     def sweep(self, trials: pd.DataFrame, keys: list[str], metric: str) -> "pd.Series[float]":
         """A metric against some parameters with the others at their best, on the stage that chooses."""

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from kithlab.config.metric_names import metric_names, sign
+from kithlab.config.metric_names import metric_names
+from kithlab.evaluation.leaderboard import ranks_by
 from kithlab.report.results import Board, Results
 from kithlab.report.wording import MISSING, metric_title, number_format, p_text, setting_text
 
@@ -107,7 +109,7 @@ def _lists(results: Results) -> Table:
     cutoff = results.lists.metric.partition("@")[2]
     metrics = metric_names("contacts", [int(cutoff)])
     fold = ", in the first fold" * (results.study.folds > 1)
-    caption = f"Test results of lists of unseen items against liked held-out ones{fold}."
+    caption = f"Test results of lists of unseen items against {results.lists.relevant}{fold}."
     return _board(results.lists, metrics, [f"recall@{cutoff}", f"precision@{cutoff}"], caption)
 
 
@@ -130,7 +132,7 @@ def _measures(results: Results) -> Table:
     spreads = folds.std().loc[means.index]
     columns = [Column(name.title(), list(means.index.get_level_values(name))) for name in ("similarity", "input")]
     for metric in SIX_METRICS:
-        ranks = (-sign(metric) * means[metric]).groupby("input").rank(method="min")
+        ranks = means[metric].groupby("input").transform(partial(ranks_by, metric))
         columns.append(_over_folds(metric_title(metric), means[metric], spreads[metric], ranks))
     cells = f"mean ± standard deviation over {study.folds} folds" if study.folds > 1 else "figure"
     caption = (
@@ -146,6 +148,7 @@ def _data(results: Results) -> Table:
     data, split = results.summary["data"], results.summary["split"]
     facts = {"Data": " and ".join(data["files"])}
     facts |= {title: f"{data[name]:,}" for name, title in _SIZES.items() if name in data}
+    facts |= {f"Columns: {role}": place for role, place in data["columns"].items()}
     if "scale" in data:
         facts["Scale"] = f"{data['scale']['low']:g} to {data['scale']['high']:g}"
     else:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from kithlab.data.spreadsheet import csv_writer, inert
 from kithlab.data.tables import read_json, write_json
-from kithlab.evaluation.leaderboard import Entry, best_settings, leaderboard, pairwise_tests, pooled_activity, verdict
+from kithlab.evaluation.leaderboard import Entry, leaderboard, pairwise_tests, pooled_activity, verdict
 from kithlab.stages.job import Job
 
 FORMAT = 1
@@ -53,14 +53,13 @@ def evaluate(job: Job) -> None:
     # The figures and the report read these, exact and without a spreadsheet's escapes.
     tables = {
         "leaderboard": board,
-        "best": best_settings(entries),
         "activity": activity,
         "pairs": pairwise_tests(entries, board, protocol.select[0]),
     }
     for name, table in (tables | {name: gathered(name) for name in ("curves", "windows", "draws")}).items():
         if len(table):
             table.to_parquet(job.work / f"{name}.parquet", index=False)
-    write_json(job.work / "verdict.json", answer)
+    write_json(job.work / "verdict.json", answer | {"relevant": split.get("relevant")})
 
     default_top = split.pop("default_top", None)
     data = {

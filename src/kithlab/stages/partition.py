@@ -47,6 +47,9 @@ def _temporal_cuts(dates: FloatArray, split: Split, kind: Any) -> dict[str, floa
         test = splitting.cut_at(dates, (1 - float(split.test)) * len(dates))
     else:
         test = parse_cut(split.test_from, kind)
+        if test > dates.max():
+            last = moment_text(dates.max(), kind)
+            raise KithlabError(f"nothing to test on in the test stage: test_from is later than anything new ({last})")
     if not split.validation:
         return {"test_from": test}
     if split.validation_from is None:

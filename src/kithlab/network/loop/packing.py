@@ -20,6 +20,11 @@ def doubles(values: Array) -> FloatArray:
     return np.require(values, np.float64, ["C", "W"])
 
 
+def _in_whole_runs(by_target: Array, kind: type) -> Array:
+    """A sweep reads on to the end of the last run."""
+    return np.append(np.asarray(by_target, kind), np.ones(RUN, kind))
+
+
 def _unsigned(indices: Array) -> Array:
     return np.require(indices, np.int32, ["C", "W"]).view(np.uint32)
 
@@ -59,7 +64,7 @@ def same_paths(first: Scores, second: Scores) -> bool:
 def scope(candidates: Candidates, asked: Sparse | None) -> Scope:
     size = len(candidates.hashes)
     wanted = _NO_MATRIX._replace(starts=np.zeros(size + 1, np.uint32)) if asked is None else pattern(asked)
-    hashes = np.require(candidates.hashes, np.uint64, ["C", "W"])
+    hashes = _in_whole_runs(candidates.hashes, np.uint64)
     excluded = pattern(candidates.excluded)
     return Scope(hashes, int(candidates.targets), candidates.unordered, excluded, wanted, candidates.overall)
 
@@ -79,8 +84,8 @@ def correction(lanes: Sequence[Scores], size: int) -> Correction:
         return Correction(scales, _NO_VALUES, _NO_VALUES)
     if (len(sizes[0]), len(sizes[1])) != (size, size):
         raise KithlabError(f"a Product's sizes need a value for each of the {size:,} nodes")
-    # No bar may be 0, which a sum that no path reached would meet. A sweep reads whole runs.
-    return Correction(scales, np.maximum(doubles(sizes[0]), 1e-100), np.append(doubles(sizes[1]), np.ones(RUN)))
+    # No bar may be 0, which a sum that no path reached would meet.
+    return Correction(scales, np.maximum(doubles(sizes[0]), 1e-100), _in_whole_runs(sizes[1], np.float64))
 
 
 def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArray], Factors]:

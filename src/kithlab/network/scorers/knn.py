@@ -54,11 +54,15 @@ class NeighborScorer(WeightedScorer):
                 nearest = nearest.take(nearest.ranks() <= setting.k)
                 yield setting, setting.from_neighbors(graph, nearest.matrix(graph.size))
 
+    def paths(self, facts: Facts) -> float:
+        """Those that the neighbour search follows: between items, they go through the users."""
+        return facts.source_paths
+
     def work(self, facts: Facts) -> float:
-        return 3 * facts.paths + 10 * self.k * facts.links
+        return 3 * self.paths(facts) + 10 * self.k * facts.links
 
     def memory(self, facts: Facts) -> float:
-        return 40 * min(max(facts.sources, facts.targets) * self.k, facts.paths)
+        return 40 * min(max(facts.sources, facts.targets) * self.k, self.paths(facts))
 
 
 def _cosine(vectors: Sparse, transposed: Sparse) -> Product:
@@ -74,6 +78,9 @@ class UserKnn(NeighborScorer):
 
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
         return Product(neighbors, self.links(graph, "out"))
+
+    def paths(self, facts: Facts) -> float:
+        return facts.target_paths
 
 
 class ItemKnn(NeighborScorer):

@@ -33,8 +33,8 @@ def lists(results: Results, style: Style) -> Canvas:
     board = results.lists
     assert board
     caption = (
-        "The lowest error does not make the best list, so lists of unseen items are judged against the held-out "
-        f"items that each user liked. {BEST_PREDICTOR} is {results.board.labels[0]}, ranking by predicted rating; "
+        "The lowest error does not make the best list, so lists of unseen items are judged against "
+        f"{board.relevant}. {BEST_PREDICTOR} is {results.board.labels[0]}, ranking by predicted rating; "
         f"the others rank by who rated what. {_READING}"
     )
     looks = {label: Look(style.name(label, place), INK) for place, label in enumerate(board.labels, 1)}
@@ -83,8 +83,8 @@ def activity(results: Results, style: Style) -> Canvas:
         held = "Ratings" if study.task == "ratings" else "Links"
         title, across, units = f"{metric} by how active the user is", f"{held} of the user in training", "users"
     stage, filled = on_test(study), bands[bands["units"] >= _FEWEST_UNITS]
-    # In a network a band of two or three swings from 0 to 1, and would flatten the rest.
-    if study.task != "ratings" and 1 < filled["least"].nunique() < bands["least"].nunique():
+    # A band of two or three swings widely, and would flatten the rest.
+    if 1 < filled["least"].nunique() < bands["least"].nunique():
         bands, stage = filled, f"{stage}; bands under {_FEWEST_UNITS} {units} left out"
     caption = (
         f"{metric} within bands of activity. The left end shows how a method copes with newcomers. "

@@ -1,7 +1,8 @@
 """The findings of the contact thesis and of the RankLearn paper."""
 
-import math
+from itertools import permutations
 
+import numpy as np
 import pandas as pd
 
 from kithlab.evaluation.leaderboard import LEVEL
@@ -52,8 +53,6 @@ def contact_findings(results: Results) -> list[Finding]:
 
 
 def _novelty(results: Results, metric: str, direction: int) -> Outcome:
-    from scipy.special import stdtr
-
     if metric not in results.study.precisions:
         return untested(_DIRECTED)
     epc, tuned = f"epc@{results.study.cutoff}", results.tuned(results.contact_paper_trials, ["use"], metric)
@@ -61,16 +60,17 @@ def _novelty(results: Results, metric: str, direction: int) -> Outcome:
     means = means[means[epc] > 0]
     if len(means) < _FEWEST_TO_CORRELATE or means.nunique().min() < 2:
         return untested(f"{_FEWEST_TO_CORRELATE} of the thesis's methods, with figures that differ")
-    rho, freedom = float(means[epc].rank().corr(means[metric].rank())), len(means) - 2
-    # Student's approximation would give a perfect order no chance at all.
-    least = 2 / math.factorial(len(means))
-    p = max(2 * stdtr(freedom, -abs(rho) * math.sqrt(freedom / max(1 - rho**2, 1e-12))), least)
+    ranks = means.rank() - (len(means) + 1) / 2
+    rho = float(ranks[epc].corr(ranks[metric]))
+    # With eight methods at most, every order can be tried. The first is the one that was seen.
+    agreements = np.abs(np.array(list(permutations(ranks[epc]))) @ ranks[metric].to_numpy())
+    p = float((agreements >= agreements[0]).mean())
     evidence = (
         f"Over {len(means)} of the thesis's methods, each tuned for {metric_title(metric)}, its rank correlation "
         f"with {metric_title(epc)} on test is {rho:+.2f}."
     )
     verdict = NOISE if p >= LEVEL else HOLDS if direction * rho > 0 else FAILS
-    return Outcome(verdict, evidence, f"Spearman's test, approximate: {p_text(p, named=True)}.")
+    return Outcome(verdict, evidence, f"Spearman's test, exact: {p_text(p, named=True)}.")
 
 
 def link_findings(results: Results) -> list[Finding]:

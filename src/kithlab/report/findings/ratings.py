@@ -1,6 +1,8 @@
 """The findings of the NTRFC paper and of the barcode paper."""
 
-from kithlab.config.metric_names import sign
+import pandas as pd
+
+from kithlab.evaluation.leaderboard import ranks_by
 from kithlab.report.findings.verdicts import (
     FAILS,
     HOLDS,
@@ -16,8 +18,8 @@ from kithlab.report.results import Results
 from kithlab.report.tables import SIX_METRICS
 from kithlab.report.wording import metric_title
 
-# The least that the paper reports on any of its four data sets.
 _SHORTEST_TIMING = 0.01
+# The least that the paper reports on any of its four data sets.
 _LEAST_SAVING, _FEWEST_FIRSTS = 0.39, 3
 
 
@@ -53,11 +55,15 @@ def _firsts(results: Results, vectors: str) -> Outcome:
     ours, theirs = rows[ntj & (rows["input"] == "channels")], rows[~ntj & (rows["input"] == vectors)]
     if ours.empty or theirs.empty:
         return untested(f"item_knn with ntj on channels, and another of the paper's measures on {vectors}")
-    rivals = theirs.groupby("similarity")[SIX_METRICS].mean()
-    ranks = {name: 1 + int((sign(name) * (rivals[name] - ours[name].mean()) > 1e-12).sum()) for name in SIX_METRICS}
-    places = ", ".join(f"{metric_title(name)} {rank}" for name, rank in ranks.items())
-    firsts = list(ranks.values()).count(1)
-    evidence = f"First on {firsts} of the six. Its test ranks among {len(rivals) + 1} measures: {places}."
+    means = pd.concat([ours, theirs]).groupby("similarity")[SIX_METRICS].mean()
+    ranks = pd.DataFrame({name: ranks_by(name, means[name]) for name in SIX_METRICS})
+    places = ", ".join(f"{metric_title(name)} {ranks[name]['ntj']:.0f}" for name in SIX_METRICS)
+    leads = [name for name in SIX_METRICS if ranks[name]["ntj"] == 1]
+    firsts = sum(list(ranks[name]).count(1) == 1 for name in leads)
+    ties = f", and tied for first on {len(leads) - firsts}" * (len(leads) > firsts)
+    evidence = f"First on {firsts} of the six{ties}. Its test ranks among {len(means)} measures: {places}."
+    if firsts < _FEWEST_FIRSTS <= len(leads):
+        return Outcome(NOISE, evidence, "Ties decide it.")
     return Outcome(HOLDS if firsts >= _FEWEST_FIRSTS else FAILS, evidence)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -38,6 +38,7 @@ class Contender:
     name: str
     rows: pd.DataFrame
     """The test row of its chosen setting in each fold."""
+    best_among: int = 1
 
     def figure(self, metric: str) -> float:
         return float(self.rows[metric].mean())
@@ -57,7 +58,8 @@ def contenders(results: Results, trials: pd.DataFrame, key: str, metric: str) ->
 def best_of(results: Results, trials: pd.DataFrame, metric: str, suffix: str = "") -> Contender | None:
     """Of the algorithms in these trials, each tuned, the best on test. The suffix goes on its name."""
     named = trials.assign(contender=trials["algorithm"] + suffix)
-    return next(iter(contenders(results, named, "contender", metric)), None)
+    found = contenders(results, named, "contender", metric)
+    return replace(found[0], best_among=len(found)) if found else None
 
 
 def compare(results: Results, first: Contender | None, second: Contender | None, metric: str, needs: str) -> Outcome:
@@ -81,6 +83,8 @@ def compare(results: Results, first: Contender | None, second: Contender | None,
             return Outcome(NOISE if close else verdict, evidence, certainty)
         if len(rows) == 2:
             p = results.table("pairs").set_index(["first", "second"])["p_value"].to_dict()[tuple(rows.index)]
+            # The one that is ahead may be so for having been picked on test.
+            p = min(p * (first if verdict == HOLDS else second).best_among, 1)
             return Outcome(verdict if p < LEVEL else NOISE, evidence, f"Paired test: {p_text(p, named=True)}.")
     return Outcome(verdict, evidence)
 

@@ -9,6 +9,7 @@ from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset
 from kithlab.data.tables import read_arrays
 from kithlab.errors import KithlabError
+from kithlab.ratings.metrics import above
 from kithlab.ratings.scale import Scale
 from kithlab.stages.job import Job
 from kithlab.stages.network.split import write_stages
@@ -30,7 +31,7 @@ def split(job: Job) -> None:
         config.model_copy(update={"unseen_nodes": "drop"}),
     )
     choices = {
-        f"held-out ratings above {threshold:g}": events.value > threshold,
+        f"held-out ratings above {threshold:g}": above(events.value, threshold),
         f"all held-out ratings, as none above {threshold:g} could be recommended": np.ones(len(part), bool),
     }
     for relevant, wanted in choices.items():

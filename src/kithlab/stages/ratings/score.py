@@ -9,7 +9,7 @@ import numpy as np
 
 from kithlab.arrays import IntArray
 from kithlab.compiled import clock
-from kithlab.config.metric_names import sign
+from kithlab.config.metric_names import merit
 from kithlab.evaluation.selection import Measured, search
 from kithlab.ratings.predictor import Prediction, Predictor
 from kithlab.stages.job import Job
@@ -107,7 +107,7 @@ def _sweep(bench: _Bench, sheet: RatingsSheet) -> tuple[Measured, dict[Predictor
         nonlocal lead
         for setting, prediction in bench.predictions(settings):
             metrics = sheet.measure(bench.pairs, prediction)
-            if (figure := sign(metric) * metrics[metric]) > lead:
+            if (figure := merit(metric, metrics[metric])) > lead:
                 lead = figure
                 leaders.clear()
             if figure == lead:
