@@ -68,7 +68,7 @@ def rank_together(models: Sequence[Scores], candidates: Candidates, request: Req
     if candidates.unordered:
         models = [scores.mean_with_transpose() for scores in models]
     run = _Run(models, candidates, request)
-    chunks = in_threads(run.score_chunk, run.chunks(), threads)
+    chunks = in_threads(run.score_chunk, run.chunks(threads), threads)
     if candidates.overall:
         chunks = [run.finish(selection) for selection, _ in run.states]
     bins = run.bins()
@@ -131,11 +131,11 @@ class _Run:
             self.factors_of = packing.factors(lanes, candidates)
             self.correction = packing.correction(models, self.size)
 
-    def chunks(self) -> list[IntArray]:
-        """Chunks do not depend on the thread count. The hubs come first, so threads end together."""
+    def chunks(self, threads: int) -> list[IntArray]:
+        """The hubs come first, so threads end together. Blocks may round by their size, so threads leave it be."""
         wide = isinstance(self.first, Dense) or callable(getattr(self.first, "left", None))
         cells = self.candidates.targets if wide else 1 if self.candidates.overall else self.top * self.width
-        length = min(max(len(self.sources) // 32, 256), max(_CHUNK_CELLS // max(cells, 1), 32))
+        length = min(max(len(self.sources) // (32 if wide or threads > 1 else 1), 256), max(_CHUNK_CELLS // max(cells, 1), 32))
         return [self.sources[start : start + length] for start in range(0, max(len(self.sources), 1), length)]
 
     def score_chunk(self, sources: IntArray) -> list[Listing]:

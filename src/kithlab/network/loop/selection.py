@@ -18,6 +18,8 @@ from kithlab.hashing import tie_hash
 SORTS_UP_TO = 400
 """A longer list comes out in no order, and with some pairs too many."""
 NO_FLOOR = -(2**63)
+# Keys are padded to a multiple of this, so that they are counted in whole vector registers.
+_RUN = 16
 
 compiled_tie_hash = kernel(allocates=False, forceinline=True)(tie_hash)
 
@@ -42,7 +44,7 @@ class Output(NamedTuple):
 
 
 def new_selection(top: int, lanes: int) -> Selection:
-    keys, pairs = np.empty((2, lanes, 2 * top + 4), np.int64)
+    keys, pairs = np.empty((2, lanes, 2 * top + 4 + _RUN), np.int64)
     return Selection(top, keys, pairs, np.zeros(lanes, np.int64), np.full(lanes, NO_FLOOR))
 
 
@@ -74,7 +76,7 @@ def key_score(key: Any) -> Any:
 @kernel(allocates=False, forceinline=True)
 def _count_above(keys: Array, count: Index, key: Index) -> Index:
     above = 0
-    for place in range(np.uint64(count)):
+    for place in range(np.uint64((count + _RUN - 1) // _RUN * _RUN)):
         above += keys[place] > key
     return above
 
@@ -83,6 +85,8 @@ def _count_above(keys: Array, count: Index, key: Index) -> Index:
 def _thin(keys: Array, pairs: Array, count: Index, top: int) -> tuple[Index, Index]:
     """Try keys at random for one that leaves between top and a quarter more. Returns it, and how many are left."""
     floor, ceiling, left, state = NO_FLOOR, 2**63 - 1, count, np.uint64(count)
+    for place in range(_RUN):
+        keys[count + place] = NO_FLOOR
     for _ in range(64 * count):
         if left <= top + 1 + top // 4:
             break
@@ -96,6 +100,8 @@ def _thin(keys: Array, pairs: Array, count: Index, top: int) -> tuple[Index, Ind
         key = keys[place]
         keys[kept], pairs[kept] = key, pairs[place]
         kept += np.uint64(key >= floor)
+    for place in range(_RUN):
+        keys[left + place] = NO_FLOOR
     return floor, left
 
 
@@ -108,7 +114,7 @@ def offer(selection: Selection, lane: Index, hashes: Array, source: Index, targe
     held = np.uint64(selection.counts[lane])
     selection.keys[lane, held], selection.pairs[lane, held] = key, np.int64((source << 32) | target)
     selection.counts[lane] += 1
-    if selection.counts[lane] < selection.keys.shape[1]:
+    if selection.counts[lane] < selection.keys.shape[1] - _RUN:
         return False
     keys, pairs = selection.keys[lane], selection.pairs[lane]
     selection.floors[lane], selection.counts[lane] = _thin(keys, pairs, selection.counts[lane], selection.top)
