@@ -132,7 +132,7 @@ class _Run:
             self.correction = packing.correction(models, self.size)
 
     def chunks(self, threads: int) -> list[IntArray]:
-        """The hubs come first, so threads end together. Blocks may round by their size, so threads leave it be."""
+        """The hubs come first, so threads end together. A dense block's size is fixed, as it affects rounding."""
         wide = isinstance(self.first, Dense) or callable(getattr(self.first, "left", None))
         cells = self.candidates.targets if wide else 1 if self.candidates.overall else self.top * self.width
         length = min(max(len(self.sources) // (32 if wide or threads > 1 else 1), 256), max(_CHUNK_CELLS // max(cells, 1), 32))
