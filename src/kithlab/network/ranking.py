@@ -135,7 +135,8 @@ class _Run:
         """The hubs come first, so threads end together. A dense block's size is fixed, as it affects rounding."""
         wide = isinstance(self.first, Dense) or callable(getattr(self.first, "left", None))
         cells = self.candidates.targets if wide else 1 if self.candidates.overall else self.top * self.width
-        length = min(max(len(self.sources) // (32 if wide or threads > 1 else 1), 256), max(_CHUNK_CELLS // max(cells, 1), 32))
+        pieces = 32 if wide or threads > 1 else 1
+        length = min(max(len(self.sources) // pieces, 256), max(_CHUNK_CELLS // max(cells, 1), 32))
         return [self.sources[start : start + length] for start in range(0, max(len(self.sources), 1), length)]
 
     def score_chunk(self, sources: IntArray) -> list[Listing]:
