@@ -15,6 +15,8 @@ from kithlab.planning.study import Resolved
 
 _MOST_THREADS = 8
 _INTERPRETER = 450e6
+LEARNER_BYTES = 300e6
+"""A fusion method's library and its sample of a pool."""
 _WORK_PER_RANGE = 1.2e12
 
 
@@ -44,7 +46,7 @@ def pool_bytes(study: Resolved, rankers: int) -> float:
         return study.facts.links * (60 + 8 * rankers)
     listed = list_entries(study) if study.protocol.overall else study.facts.sources * pool_depth(study)
     pairs = min(0.6 * rankers * listed, study.facts.sources * study.facts.targets)
-    return 300e6 + pairs * (60 + 4 * rankers)
+    return pairs * (60 + 4 * rankers)
 
 
 def cost(study: Resolved, work: float = 0, memory: float = 0, parallel: bool = False) -> Cost:

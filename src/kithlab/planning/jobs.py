@@ -228,12 +228,9 @@ class StudyJobs:
         pool = costs.pool_bytes(study, members) if members else 0
         work = sum(costs.scoring_work(study, entry) / (1 + len(entry.sweep.settings())) for entry in refitted)
         models = max((costs.scoring_memory(study, entry) for entry in refitted), default=0)
-        return costs.cost(
-            study,
-            work + 100 * pool * len(study.protocol.folds),
-            max(pool, models) + min(pool, models) / 2,
-            True,
-        )
+        work += 100 * pool * len(study.protocol.folds)
+        pool += costs.LEARNER_BYTES * (members > 0 and self.family == "network")
+        return costs.cost(study, work, max(pool, models) + min(pool, models) / 2, True)
 
     def add_pool(self, combiners: list[Entry]) -> None:
         """One pool serves every fusion method, whichever rankers each takes, so their settings rescore nothing."""
