@@ -103,6 +103,8 @@ def test_decimals_or_thousands(read):
     with pytest.raises(KithlabError, match=r"line 3: .*'1,234'.*--decimal"):
         read(text)
     assert [read(text, decimal=mark).value[1] for mark in ",."] == [1.234, 1234]
+    with pytest.raises(KithlabError, match=r"line 3: the time '1.200'.*--decimal"):
+        read("from;to;time\na;b;950\nb;c;1.200\n")
 
 
 @pytest.mark.parametrize("test_file", ["a\tb\t1,234\t01/02/2024\n", "Date;Weight;To;From\n01/02/2024;1,234;b;a\n"])

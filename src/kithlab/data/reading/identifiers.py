@@ -10,7 +10,7 @@ from kithlab.data.reading.table import Column, distinct, flags, is_text, matches
 
 # Text that spares most files the pattern, the pattern, and the cause.
 _NO_IDS = (
-    ("E+", r"^\d[.,]\d+E\+\d\d$", "has lost digits in a spreadsheet; store ids as text"),
+    ("E+", r"^\d[.,]\d+E\+(1[1-9]|[2-9]\d)$", "has lost digits in a spreadsheet; store ids as text"),
     ("@", r"\w@\w.*[,;].*\w@\w", "lists several addresses; give each a row of its own"),
 )
 

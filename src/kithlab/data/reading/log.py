@@ -151,7 +151,7 @@ def _times(
         column.cells = pc.binary_join_element_wise(*texts, pa.scalar(" ", pa.large_string()))
     named_date = bool(table.names and "date" in folded(table.names[index]))
     decimal = found.get("decimal", source.decimal)
-    times = read_times(column, source.time_format, source.day_first, decimal, named_date)
+    times = read_times(column, source.time_format, source.day_first, decimal, named_date, table.dialect.separator)
     found.update(time_format=times.time_format, day_first=times.day_first)
     return times.values, times.kind
 

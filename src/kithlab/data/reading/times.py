@@ -42,6 +42,7 @@ def read_times(
     day_first: bool | None = None,
     decimal: Decimal | None = None,
     named_date: bool = False,
+    separator: str | None = None,
 ) -> Times:
     cells = column.filled()
     if is_calendar(cells):
@@ -57,7 +58,7 @@ def read_times(
         values, day_first = read_dates(column, cells, day_first)
         return Times(values, "date", time_format, day_first)
 
-    numbers, _ = read_numbers(column, decimal)
+    numbers, _ = read_numbers(column, decimal, separator)
     time_format = time_format or _format_of(column, numbers, named_date)
     if time_format == "number":
         return Times(numbers, "number", time_format, day_first)
