@@ -110,8 +110,8 @@ def predict_ratings(
     values = number_column(train, "rating")
     levels = Scale.of(values, scale)
     merged = merge_repeats(rater, rated, values, time_column(train) if "time" in train else None)
-    if len(merged[0]) < len(values) and "time" not in train:
-        # Under another name the column is read only where it matters: to find the latest of repeated ratings.
-        merged = merge_repeats(rater, rated, values, time_column(train))
+    # Under another name the column is read only where it matters: to find the latest of repeated ratings.
+    if len(merged[0]) < len(values) and "time" not in train and (times := time_column(train)) is not None:
+        merged = merge_repeats(rater, rated, values, times)
     ratings = Ratings(*merged, hash_ids(users, seed), hash_items(items, seed), items, levels, seed)
     return Prediction.on(levels, predictor.fit(ratings, threads).predict(asked_user, asked_item, threads).values).values

@@ -88,10 +88,8 @@ def _at_least(typing: Any, numbers: Any, bars: Any) -> Any:
     """numbers >= bars, as a bit for each bar. The code is laid out for the case that none is set."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        reached, word = (
-            builder.fcmp_ordered(">=", *(_vector(builder, each, len(bars)) for each in args)),
-            ir.IntType(64),
-        )
+        word = ir.IntType(64)
+        reached = builder.fcmp_ordered(">=", *(_vector(builder, each, len(bars)) for each in args))
         expect = builder.module.declare_intrinsic("llvm.expect", [word], ir.FunctionType(word, [word, word]))
         return builder.call(expect, [builder.zext(builder.bitcast(reached, ir.IntType(len(bars))), word), word(0)])
 

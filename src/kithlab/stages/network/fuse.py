@@ -14,7 +14,7 @@ from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import entries
-from kithlab.network.metrics import hits_of, pair_metrics
+from kithlab.network.metrics import pair_metrics
 from kithlab.stages.job import Job
 from kithlab.stages.network.files import load_holdout
 from kithlab.stages.network.judging import NetworkSheet, measure
@@ -83,7 +83,8 @@ def _apply(job: Job, sheet: NetworkSheet, fold: int, chosen: Fusion, models: dic
 
 
 def _against_borda(stage: str, measured: Measured, pool: Pool, holdout: Holdout) -> dict[str, list[Any]]:
-    borda = pair_metrics(hits_of(pool.listing(pool.borda_points()), holdout), holdout.relevant.nnz)
+    hits = entries(holdout.relevant, pool.source[pool.borda_list], pool.target[pool.borda_list]) > 0
+    borda = pair_metrics(hits, holdout.relevant.nnz)
     return {
         "window": [setting.window for setting in measured],
         "stage": [stage] * len(measured),
