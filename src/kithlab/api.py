@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.config.algorithm import Combiner, Task
 from kithlab.config.checking import checked
 from kithlab.config.registry import find

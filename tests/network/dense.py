@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from kithlab.base.hashing import tie_hash
 from kithlab.data.ids import hash_ids
-from kithlab.hashing import tie_hash
 from kithlab.network.graph import Graph, Links
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Candidates, Request

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kithlab.hashing import salted, uniform
+from kithlab.base.hashing import salted, uniform
 from kithlab.network.fusion import merging
 from kithlab.network.fusion.features import clustering
 from kithlab.network.fusion.learners import AdaBoost, DecisionTree, KnnClassifier

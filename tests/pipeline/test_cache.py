@@ -146,7 +146,7 @@ def test_an_algorithm_taken_out_leaves_the_tables(project):
 
 
 def test_a_kernel_is_compiled_again_when_one_that_it_calls_in_another_file_changes(tmp_path):
-    header = "from kithlab.compiled import kernel\n"
+    header = "from kithlab.base.compiled import kernel\n"
     (tmp_path / "outer.py").write_text(
         header + "from inner import one\n@kernel()\ndef two(): return 2 * one()\nprint(two())"
     )

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from ripser import ripser
 
-from kithlab.hashing import pair_hash
+from kithlab.base.hashing import pair_hash
 
 
 def ratio(a, b):

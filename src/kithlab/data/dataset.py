@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from kithlab.arrays import BoolArray, FloatArray, HashArray, IntArray
+from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray
 from kithlab.data.tables import read_arrays, read_json, read_table, write_arrays, write_json
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kithlab.arrays import BoolArray, FloatArray
+from kithlab.base.arrays import BoolArray, FloatArray
 from kithlab.data.reading.names import best_named
 from kithlab.errors import KithlabError
 

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import HashArray, IntArray
-from kithlab.hashing import pair_hash, salted
+from kithlab.base.arrays import HashArray, IntArray
+from kithlab.base.hashing import pair_hash, salted
 
 
 def encode(*columns: pa.Array) -> tuple[pa.Array, list[IntArray]]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, HashArray, IntArray
+from kithlab.base.arrays import FloatArray, HashArray, IntArray
+from kithlab.base.hashing import pair_hash, salted, uniform
 from kithlab.errors import KithlabError
-from kithlab.hashing import pair_hash, salted, uniform
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 JUDGED_ON = {"validation": VALIDATION, "test": TEST}

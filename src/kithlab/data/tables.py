@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kithlab.arrays import Array
+from kithlab.base.arrays import Array
 
 
 def write_arrays(path: Path, columns: Mapping[str, Any]) -> None:

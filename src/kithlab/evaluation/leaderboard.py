@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.config.metric_names import merit, metric_names, sign
 from kithlab.config.protocol import Protocol
 from kithlab.evaluation.selection import most_often

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from kithlab.arrays import Array, BoolArray, IntArray
-from kithlab.compiled import in_threads, kernel
+from kithlab.base.arrays import Array, BoolArray, IntArray
+from kithlab.base.compiled import in_threads, kernel
+from kithlab.base.pairs import pair_keys
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.loop.arguments import Csr
 from kithlab.network.loop.packing import pattern
 from kithlab.network.ranking import rank
 from kithlab.network.scores import ByTarget
-from kithlab.pairs import pair_keys
 
 NAMED_CONTACTS = 3
 

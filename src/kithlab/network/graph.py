@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 
-from kithlab.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.pairs import order_by, oriented, pair_ends, pair_keys, run_starts
 from kithlab.errors import KithlabError
-from kithlab.pairs import order_by, oriented, pair_ends, pair_keys, run_starts
 
 Orientation = Literal["out", "in", "und", "mutual"]
 REVERSED: dict[Orientation, Orientation] = {"out": "in", "in": "out", "und": "und", "mutual": "mutual"}

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from kithlab.arrays import IntArray, Sparse
+from kithlab.base.arrays import IntArray, Sparse
+from kithlab.base.pairs import oriented
 from kithlab.network.graph import Graph, Links, local_codes, matrix_of
 from kithlab.network.listing import Candidates, entries
-from kithlab.pairs import oriented
 
 ONE_WAY, RECIPROCAL = 1, 2
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from kithlab.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
 from kithlab.network.graph import Graph, entry_rows
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kithlab.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray
 from kithlab.network.holdout import RECIPROCAL, Holdout
 from kithlab.network.listing import Listing, entries
 from kithlab.network.loop.tally import bins_of

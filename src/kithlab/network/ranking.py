@@ -7,10 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, HashArray, IntArray, Sparse
-from kithlab.compiled import in_threads
+from kithlab.base.arrays import FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.compiled import in_threads
+from kithlab.base.hashing import tie_hash
+from kithlab.base.pairs import order_by, pair_keys
 from kithlab.errors import KithlabError
-from kithlab.hashing import tie_hash
 from kithlab.network.graph import entry_rows
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.loop import packing
@@ -19,7 +20,6 @@ from kithlab.network.loop.rows import score_rows, score_sorted_rows
 from kithlab.network.loop.selection import SORTS_UP_TO, Output, Selection, flush, new_output, new_selection, score_keys
 from kithlab.network.loop.tally import Tally, bins_of, new_tally
 from kithlab.network.scores import ByTarget, Dense, Product, Scores
-from kithlab.pairs import order_by, pair_keys
 
 Label = TypeVar("Label")
 

@@ -10,7 +10,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from kithlab.arrays import FloatArray, IntArray, Sparse
+from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.errors import KithlabError
 from kithlab.network.graph import scaled
 

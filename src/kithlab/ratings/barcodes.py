@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import BoolArray, FloatArray, IntArray
-from kithlab.compiled import in_threads, kernel
-from kithlab.pairs import pair_keys
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.compiled import in_threads, kernel
+from kithlab.base.pairs import pair_keys
 from kithlab.ratings.matrix import Ratings
 from kithlab.ratings.rows import Rows, spans
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import BoolArray, FloatArray, IntArray
-from kithlab.compiled import kernel
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.ratings.matrix import OTHER, SIDES, Ratings, Side
 from kithlab.ratings.predictor import Model, Prediction, Predictor

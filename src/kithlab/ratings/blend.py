@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 
 # The weights are drawn towards equal shares, as if by this many more labels.
 _PRIOR_LABELS = 3.0

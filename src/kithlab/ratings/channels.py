@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kithlab.arrays import IntArray
+from kithlab.base.arrays import IntArray
 from kithlab.ratings.matrix import Ratings, Side
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import FloatArray, IntArray
-from kithlab.compiled import kernel
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.ratings.baselines import Bias, both_seen
 from kithlab.ratings.matrix import OTHER, SIDES, Ratings, Side

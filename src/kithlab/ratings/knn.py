@@ -7,8 +7,8 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from kithlab.arrays import FloatArray, IntArray
-from kithlab.compiled import kernel
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.ratings import similarity as similarities
 from kithlab.ratings.barcodes import barcodes

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast
 
 import numpy as np
 
-from kithlab.arrays import Array, FloatArray, HashArray, IntArray
+from kithlab.base.arrays import Array, FloatArray, HashArray, IntArray
+from kithlab.base.pairs import order_by, pair_keys
 from kithlab.errors import KithlabError
-from kithlab.pairs import order_by, pair_keys
 from kithlab.ratings.rows import Rows
 from kithlab.ratings.scale import Scale
 

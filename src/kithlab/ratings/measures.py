@@ -2,7 +2,7 @@
 
 import math
 
-from kithlab.compiled import kernel
+from kithlab.base.compiled import kernel
 
 # Up to EUCLIDEAN the term is the product.
 COSINE, PEARSON, NTJ, TRIANGLE_JACCARD, EUCLIDEAN = range(5)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kithlab.arrays import BoolArray, FloatArray
+from kithlab.base.arrays import BoolArray, FloatArray
+from kithlab.base.ratios import ratio
 from kithlab.ratings.predictor import Prediction
-from kithlab.ratios import ratio
 
 
 def above(values: FloatArray, threshold: float) -> BoolArray:

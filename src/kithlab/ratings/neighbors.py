@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, HashArray, IntArray
-from kithlab.compiled import in_threads, kernel
-from kithlab.hashing import pair_hash
-from kithlab.lanes import aligned_table
+from kithlab.base.arrays import FloatArray, HashArray, IntArray
+from kithlab.base.compiled import in_threads, kernel
+from kithlab.base.hashing import pair_hash
+from kithlab.base.lanes import aligned_table
 from kithlab.ratings.rows import Rows, spans
 
 mix = kernel(allocates=False)(pair_hash)

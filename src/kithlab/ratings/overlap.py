@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray
-from kithlab.compiled import in_threads, kernel
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import in_threads, kernel
 from kithlab.ratings.barcodes import Barcodes
 from kithlab.ratings.neighbors import Block, Similarity
 

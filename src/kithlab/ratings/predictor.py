@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from kithlab.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray
 from kithlab.config.algorithm import Algorithm
 from kithlab.errors import KithlabError
 from kithlab.ratings.matrix import Ratings

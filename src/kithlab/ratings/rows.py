@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray
-from kithlab.compiled import kernel
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import kernel
 
 
 class Rows(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.errors import KithlabError
 
 # Enough for -10 to 10, or 0 to 10 in halves. A scale with more distinct ratings is continuous.

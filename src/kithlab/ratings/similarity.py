@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, HashArray, IntArray
-from kithlab.compiled import kernel
-from kithlab.hashing import salted
-from kithlab.lanes import add_lanes
+from kithlab.base.arrays import FloatArray, HashArray, IntArray
+from kithlab.base.compiled import kernel
+from kithlab.base.hashing import salted
+from kithlab.base.lanes import add_lanes
 from kithlab.ratings.channels import channel_vectors
 from kithlab.ratings.matrix import OTHER, Ratings, Side
 from kithlab.ratings.measures import COSINE, EUCLIDEAN, MEASURES, PEARSON, from_sums, size_term, term

@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
-from kithlab.arrays import FloatArray
-from kithlab.hashing import pair_hash, salted, uniform
+from kithlab.base.arrays import FloatArray
+from kithlab.base.hashing import pair_hash, salted, uniform
 from kithlab.ratings.matrix import Ratings, Side
 
 COORDINATES = 32

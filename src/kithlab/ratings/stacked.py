@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.hashing import pair_hash, salted
+from kithlab.base.trees import Trees
 from kithlab.config.algorithm import Combiner, Facts
-from kithlab.hashing import pair_hash, salted
 from kithlab.ratings.baselines import Bias, both_seen
 from kithlab.ratings.blend import Blend
 from kithlab.ratings.channels import channel_vectors
 from kithlab.ratings.matrix import SIDES, Ratings, Side
 from kithlab.ratings.predictor import Prediction
 from kithlab.ratings.spectral import implicit_coordinates, one_blas_thread
-from kithlab.trees import Trees
 
 _FEWEST_LABELS = 1000
 _MOST_LABELS = 300_000

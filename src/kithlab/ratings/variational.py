@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray
-from kithlab.compiled import in_threads, kernel
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import in_threads, kernel
 from kithlab.ratings.rows import Rows, spans
 
 # The prior's covariance starts from these variances, and keeps them with the weight of a few rows.

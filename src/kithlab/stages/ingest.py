@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kithlab.arrays import Array
+from kithlab.base.arrays import Array
+from kithlab.base.pairs import distinct, oriented, pair_keys
 from kithlab.config.algorithm import Task
 from kithlab.config.source import Source
 from kithlab.data.dataset import Dataset, Events, Ids
@@ -18,7 +19,6 @@ from kithlab.data.fingerprints import content_hashes
 from kithlab.data.ids import encode_sides
 from kithlab.data.reading.log import Log, read_log
 from kithlab.errors import KithlabError
-from kithlab.pairs import distinct, oriented, pair_keys
 from kithlab.stages.job import Job
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.config.split import Split
 from kithlab.data import splitting
 from kithlab.data.dataset import Dataset

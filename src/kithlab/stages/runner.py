@@ -7,7 +7,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from kithlab.compiled import clock
+from kithlab.base.compiled import clock
 from kithlab.errors import KithlabError
 from kithlab.stages.job import Job
 from kithlab.store import Store

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from kithlab.base.pairs import distinct, oriented, pair_ends, pair_keys
 from kithlab.config.algorithm import Facts
 from kithlab.data.dataset import Dataset
-from kithlab.pairs import distinct, oriented, pair_ends, pair_keys
 from kithlab.stages.ingest import read_dataset
 
 # With fewer repeats than this, weights made of them are all but uniform.

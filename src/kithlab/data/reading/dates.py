@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.data.reading.table import Column, distinct, setting
 from kithlab.errors import KithlabError
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.data.reading.identifiers import read_ids
 from kithlab.data.reading.separators import spelled
 from kithlab.data.reading.table import PADDING, Column, distinct, flags, is_text, matches, plain, setting

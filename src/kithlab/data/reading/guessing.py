@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.data.reading.dates import looks_like_date
 from kithlab.data.reading.groups import LISTED, is_list
 from kithlab.data.reading.heading import CLOCK

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.config.source import Columns, Source
 from kithlab.data.reading import groups
 from kithlab.data.reading.guessing import Kind

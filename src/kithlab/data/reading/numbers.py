@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.data.reading.table import Column, distinct, is_text, matches, setting
 
 Decimal = Literal[".", ","]

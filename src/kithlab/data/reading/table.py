@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import BoolArray, IntArray
+from kithlab.base.arrays import BoolArray, IntArray
 from kithlab.errors import KithlabError
 
 MAX_ROWS = 200_000_000

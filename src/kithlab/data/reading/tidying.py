@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.arrays import BoolArray
+from kithlab.base.arrays import BoolArray
 from kithlab.data.reading.heading import Heading, header_question
 from kithlab.data.reading.names import is_known
 from kithlab.data.reading.table import PADDING, Table, distinct, flags, matches, plain

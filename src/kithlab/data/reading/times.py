@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.data.reading.dates import DAY, read_dates, read_with_pattern, seconds_of
 from kithlab.data.reading.numbers import NUMBER, Decimal, is_numeric, read_numbers
 from kithlab.data.reading.table import Column, is_text, matches, plain, setting

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.config.algorithm import Combiner, Facts
 from kithlab.network.fusion.pool import Pool
 

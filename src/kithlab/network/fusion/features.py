@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.network.fusion.learners import Table
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.graph import Graph, entry_rows, inverse

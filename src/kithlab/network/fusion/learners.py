@@ -7,10 +7,10 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import BoolArray, FloatArray, IntArray
-from kithlab.compiled import in_threads
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.compiled import in_threads
+from kithlab.base.hashing import salted, uniform
 from kithlab.config.algorithm import Facts, Grid
-from kithlab.hashing import salted, uniform
 from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
 

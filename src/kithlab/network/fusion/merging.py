@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import Array, BoolArray, FloatArray, IntArray
-from kithlab.compiled import kernel
+from kithlab.base.arrays import Array, BoolArray, FloatArray, IntArray
+from kithlab.base.compiled import kernel
+from kithlab.base.hashing import salted, uniform
 from kithlab.config.algorithm import Facts, Grid
-from kithlab.hashing import salted, uniform
 from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
 

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from kithlab.arrays import FloatArray, HashArray, IntArray, Sparse
-from kithlab.hashing import pair_hash
+from kithlab.base.arrays import FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.hashing import pair_hash
+from kithlab.base.pairs import pair_ends, pair_keys, run_starts
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.ranking import best_first, rank
 from kithlab.network.scores import Product
-from kithlab.pairs import pair_ends, pair_keys, run_starts
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.trees import MOST_LEAVES, Trees
 from kithlab.config.algorithm import Facts
 from kithlab.network.fusion.features import stacking_table
 from kithlab.network.fusion.learners import Learner, Predict, Table
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import RECIPROCAL
-from kithlab.trees import MOST_LEAVES, Trees
 
 _FEWEST_HITS = 50
 

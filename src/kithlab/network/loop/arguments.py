@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import Array
-from kithlab.lanes import aligned_table
+from kithlab.base.arrays import Array
+from kithlab.base.lanes import aligned_table
 
 RUN = 16
 """How many neighbouring sums a sweep compares at once. Every number of lanes divides it."""

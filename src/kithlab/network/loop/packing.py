@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from kithlab.arrays import Array, FloatArray, IntArray, Sparse
+from kithlab.base.arrays import Array, FloatArray, IntArray, Sparse
 from kithlab.errors import KithlabError
 from kithlab.network.listing import Candidates
 from kithlab.network.loop.arguments import RUN, Correction, Csr, Factors, Scope

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from kithlab.arrays import Array, Index
-from kithlab.compiled import kernel
-from kithlab.lanes import add_lanes, read_lanes
+from kithlab.base.arrays import Array, Index
+from kithlab.base.compiled import kernel
+from kithlab.base.lanes import add_lanes, read_lanes
 from kithlab.network.loop.arguments import Correction, Csr, Factors, Scope, Workspace
 from kithlab.network.loop.selection import Output, Selection, flush, offer, score_key
 from kithlab.network.loop.sifting import Sieve, score_of, set_bars, sift_paths, sift_targets

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import Array, Index
-from kithlab.compiled import kernel
-from kithlab.hashing import tie_hash
+from kithlab.base.arrays import Array, Index
+from kithlab.base.compiled import kernel
+from kithlab.base.hashing import tie_hash
 
 SORTS_UP_TO = 400
 """A longer list comes out in no order, and with some pairs too many."""

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from kithlab.arrays import Array, Index
-from kithlab.compiled import kernel
-from kithlab.lanes import at_least, clear_lanes, read_lanes, shift_and_scale
+from kithlab.base.arrays import Array, Index
+from kithlab.base.compiled import kernel
+from kithlab.base.lanes import at_least, clear_lanes, read_lanes, shift_and_scale
 from kithlab.network.loop.arguments import RUN, Correction, Factors, Workspace
 from kithlab.network.loop.selection import NO_FLOOR, Selection, compiled_tie_hash, key_score, offer
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kithlab.arrays import Array, FloatArray, IntArray
-from kithlab.compiled import kernel
+from kithlab.base.arrays import Array, FloatArray, IntArray
+from kithlab.base.compiled import kernel
 from kithlab.network.loop.selection import score_key, score_keys
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, HashArray, IntArray
-from kithlab.compiled import kernel
+from kithlab.base.arrays import FloatArray, HashArray, IntArray
+from kithlab.base.compiled import kernel
+from kithlab.base.hashing import pair_hash, salted
 from kithlab.config.algorithm import Facts
-from kithlab.hashing import pair_hash, salted
 from kithlab.network.graph import Graph
 from kithlab.network.scorers.base import Scorer, WeightedScorer
 from kithlab.network.scores import ByTarget, Dense

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from kithlab.arrays import FloatArray, IntArray, Sparse
+from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import Sparse
+from kithlab.base.arrays import Sparse
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import Graph, Orientation, inverse, scaled
 from kithlab.network.listing import Candidates, Request

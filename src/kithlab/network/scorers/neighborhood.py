@@ -7,7 +7,7 @@ from typing import Self, get_args
 import numpy as np
 from pydantic import Field
 
-from kithlab.arrays import FloatArray, Sparse
+from kithlab.base.arrays import FloatArray, Sparse
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import REVERSED, Graph, Orientation, entry_rows, inverse, scaled
 from kithlab.network.scorers.base import WeightedScorer

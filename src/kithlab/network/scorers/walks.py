@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from kithlab.arrays import Array, IntArray, Sparse
-from kithlab.compiled import kernel
+from kithlab.base.arrays import Array, IntArray, Sparse
+from kithlab.base.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import Graph, inverse, scaled
 from kithlab.network.listing import Candidates, Request

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.report.drawing.canvas import DPI, text_width
 from kithlab.report.drawing.style import INK, Look
 

@@ -8,7 +8,7 @@ import seaborn as sns
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.data.tables import read_json
 from kithlab.report.drawing import marks
 from kithlab.report.drawing.canvas import Canvas, Margins, NothingToShow, text_width

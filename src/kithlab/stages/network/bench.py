@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray
-from kithlab.compiled import clock
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import clock
 from kithlab.data.tables import read_json
 from kithlab.network.listing import Listing, Request
 from kithlab.network.metrics import Roc

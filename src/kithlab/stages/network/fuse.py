@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kithlab.arrays import IntArray
-from kithlab.compiled import clock
+from kithlab.base.arrays import IntArray
+from kithlab.base.compiled import clock
 from kithlab.evaluation.selection import Measured, search
 from kithlab.network.fusion import merging
 from kithlab.network.fusion.base import Fused, Fusion

@@ -3,16 +3,16 @@
 import numpy as np
 import pyarrow as pa
 
-from kithlab.arrays import BoolArray, FloatArray
+from kithlab.base.arrays import BoolArray, FloatArray
+from kithlab.base.hashing import salted
+from kithlab.base.pairs import pair_keys
 from kithlab.config.protocol import Protocol
 from kithlab.data.dataset import Ids
 from kithlab.evaluation.uncertainty import by_activity, ratio_shifts
-from kithlab.hashing import salted
 from kithlab.network.graph import entry_rows
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Listing
 from kithlab.network.metrics import Roc, UserLists, hits_of, pair_metrics, sample_lengths
-from kithlab.pairs import pair_keys
 from kithlab.stages.job import Job
 from kithlab.stages.network.files import in_own_ids
 from kithlab.stages.scoresheet import Scoresheet

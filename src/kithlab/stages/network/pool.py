@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
+from kithlab.base.pairs import pair_keys
 from kithlab.data.tables import read_arrays, write_arrays
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.ranking import rank
 from kithlab.network.scores import Scores
-from kithlab.pairs import pair_keys
 from kithlab.stages.job import Job
 from kithlab.stages.network.files import list_length, load_graph, load_listing
 from kithlab.stages.scoresheet import chosen_setting

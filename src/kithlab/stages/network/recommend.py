@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from kithlab.arrays import BoolArray, IntArray
+from kithlab.base.arrays import BoolArray, IntArray
 from kithlab.data.dataset import Ids
 from kithlab.data.spreadsheet import csv_writer, inert
 from kithlab.network.advice import NAMED_CONTACTS, filled, shared_contacts

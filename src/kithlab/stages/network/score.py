@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 from kithlab.data.tables import write_json
 from kithlab.evaluation.selection import search
 from kithlab.network.metrics import Roc

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kithlab.arrays import BoolArray, IntArray
+from kithlab.base.arrays import BoolArray, IntArray
 from kithlab.config.protocol import default_top
 from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset, Events, Ids

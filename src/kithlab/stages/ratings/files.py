@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.data.dataset import Dataset, Events
 from kithlab.data.splitting import JUDGED_ON
 from kithlab.data.tables import read_arrays, write_arrays

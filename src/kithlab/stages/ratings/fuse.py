@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from kithlab.arrays import FloatArray
-from kithlab.compiled import clock
+from kithlab.base.arrays import FloatArray
+from kithlab.base.compiled import clock
 from kithlab.evaluation.selection import search
 from kithlab.stages.job import Job
 from kithlab.stages.ratings.files import RatingsData, load_prediction

@@ -1,6 +1,6 @@
 """score, for the best rating predictor: how good its lists of unseen items are."""
 
-from kithlab.compiled import clock
+from kithlab.base.compiled import clock
 from kithlab.config.algorithm import Algorithm
 from kithlab.stages.job import Job
 from kithlab.stages.network.files import load_holdout

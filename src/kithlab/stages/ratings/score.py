@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kithlab.arrays import IntArray
-from kithlab.compiled import clock
+from kithlab.base.arrays import IntArray
+from kithlab.base.compiled import clock
 from kithlab.config.metric_names import merit
 from kithlab.evaluation.selection import Measured, search
 from kithlab.ratings.predictor import Prediction, Predictor

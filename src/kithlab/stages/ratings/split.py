@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from kithlab.base.pairs import pair_keys
 from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset
 from kithlab.data.splitting import JUDGED_ON
 from kithlab.data.tables import write_arrays, write_json
-from kithlab.pairs import pair_keys
 from kithlab.stages.job import Job
 from kithlab.stages.partition import nothing_to_judge, partition
 

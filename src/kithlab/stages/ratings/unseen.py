@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.hashing import salted
 from kithlab.config.algorithm import Combiner
-from kithlab.hashing import salted
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Candidates, Listing, Request

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 
 
 def aligned_table(rows: int, lanes: int) -> FloatArray:

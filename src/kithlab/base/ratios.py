@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kithlab.arrays import FloatArray
+from kithlab.base.arrays import FloatArray
 
 
 def ratio(numerator: FloatArray, denominator: FloatArray, root: bool = False) -> FloatArray:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kithlab.pairs import distinct, order_by, pair_ends, pair_keys
+from kithlab.base.pairs import distinct, order_by, pair_ends, pair_keys
 
 rows = st.lists(st.tuples(st.sampled_from([-(2**31), -1, 0, 2**31 - 1]), st.sampled_from([0, 1, 2**31 - 1])))
 

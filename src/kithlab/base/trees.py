@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from kithlab.arrays import Array, FloatArray
-from kithlab.compiled import in_threads, kernel
+from kithlab.base.arrays import Array, FloatArray
+from kithlab.base.compiled import in_threads, kernel
 
 MOST_LEAVES = 32
 _BLOCK = 256

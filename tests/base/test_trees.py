@@ -2,7 +2,7 @@ import lightgbm
 import numpy as np
 import pytest
 
-from kithlab.trees import MOST_LEAVES, Trees
+from kithlab.base.trees import MOST_LEAVES, Trees
 
 
 @pytest.mark.parametrize(("leaves", "signal"), [(2, 1), (MOST_LEAVES, 1), (8, 0)])

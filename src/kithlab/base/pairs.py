@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kithlab.arrays import Array, IntArray
+from kithlab.base.arrays import Array, IntArray
 
 
 def pair_keys(first: IntArray, second: IntArray) -> IntArray:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kithlab.arrays import FloatArray, HashArray
+from kithlab.base.arrays import FloatArray, HashArray
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,0 +1,1 @@
+"""Arrays, hashes, vectors and compilation. It knows nothing of studies."""
