@@ -3,14 +3,18 @@
 import hashlib
 import inspect
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from pickle import UnpicklingError
+from typing import Any, Self, TypeVar, cast
 
 import numba
 from filelock import FileLock
+from numba import config
+from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
 
 from kithlab.locations import cache_folder
@@ -23,6 +27,26 @@ _source_files: dict[str, set[str]] = {}
 _compile_seconds = 0.0
 
 
+class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
+    """numba's own passes over a folder that it can only read."""
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> Self:
+        return cls(function, file)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A kernel that cannot be loaded is compiled again, and one that cannot be saved still runs."""
+
+    @contextmanager
+    def _guard_against_spurious_io_errors(self) -> Iterator[None]:
+        with suppress(OSError):
+            try:
+                yield
+            except (EOFError, UnpicklingError):
+                self.flush()
+
+
 def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
     """Compile on first use, cached on disk, releasing the GIL.
 
@@ -32,12 +56,14 @@ def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Fu
 
     def decorate(function: Function) -> Function:
         folder = cache_folder() / "kernels" / _digest(_files_behind(function))
-        # numba reads this setting once, while it decorates.
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        dispatcher = numba.njit(nogil=True, error_model="numpy", _nrt=allocates, **options)(function)
+        # numba reads these settings once, as a cache is made.
+        previous = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}._Locator"
         try:
-            dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates, **options)(function)
+            dispatcher._cache = _Cache(function)
         finally:
-            numba.config.CACHE_DIR = previous
+            config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = previous
         dispatcher.compile = _one_at_a_time(dispatcher.compile, folder / f"{function.__name__}.lock")
         return cast(Function, dispatcher)
 
@@ -68,10 +94,12 @@ def _one_at_a_time(compile_kernel: Callable[[Any], Any], lock: Path) -> Callable
 
     def compile_alone(signature: Any) -> Any:
         global _compile_seconds
-        with global_compiler_lock:
+        with global_compiler_lock, ExitStack() as held:
             before, start = _compile_seconds, time.perf_counter()
-            with FileLock(lock):
-                compiled = compile_kernel(signature)
+            # A read-only cache has no room for a lock, and no need of one.
+            with suppress(OSError):
+                held.enter_context(FileLock(lock))
+            compiled = compile_kernel(signature)
             _compile_seconds = before + time.perf_counter() - start
             return compiled
 
