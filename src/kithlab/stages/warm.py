@@ -14,6 +14,7 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -32,6 +33,8 @@ def prepare_process() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
     # OpenMP threads that spin while they wait make LightGBM tens of times slower on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # Importing pyarrow would start a thread for its allocator, and a fork is safe only without threads.
+    os.environ["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
     collect_rarely()
 
 
@@ -58,10 +61,12 @@ def hand_over(address: str, arguments: list[str]) -> int:
     """Have a fork run the job, with this process's output streams."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(address)
-        socket.send_fds(connection, [json.dumps(arguments).encode()], [1, 2])
-        if answer := connection.recv(1):
-            return answer[0]
-    print(f"kithlab: the job of {arguments[1]} was killed, perhaps for want of memory", file=sys.stderr)
+        with suppress(ConnectionError):
+            socket.send_fds(connection, [b"\0"], [1, 2])
+            connection.sendall(json.dumps(arguments).encode() + b"\n")
+            if answer := connection.recv(1):
+                return answer[0]
+    print(f"kithlab: the job {arguments[0]} was killed, perhaps for want of memory", file=sys.stderr)
     return 1
 
 
@@ -86,8 +91,9 @@ def start() -> object:
 def _become_job(connection: socket.socket) -> NoReturn:
     for handled in signal.SIGCHLD, signal.SIGINT:
         signal.signal(handled, signal.SIG_DFL)
-    message, streams, *_ = socket.recv_fds(connection, 2**16, 2)
-    if not message:
+    streams = socket.recv_fds(connection, 1, 2)[1]
+    message = connection.makefile("rb").readline()
+    if not message.endswith(b"\n"):
         os._exit(1)
     for number, stream in enumerate(streams, 1):
         os.dup2(stream, number)
