@@ -74,3 +74,71 @@ def test_a_job_gets_arguments_of_any_length(address, capfd, repeats):
 def test_a_killed_job_fails_by_its_name(address, capfd):
     assert warm.hand_over(address, ["score", "{}", str(signal.SIGKILL.value)]) == 1
     assert capfd.readouterr().err == "kithlab: the job score was killed, perhaps for want of memory\n"
+
+
+FIT = """
+import numpy as np
+from kithlab.network.graph import Graph, Links
+from kithlab.network.scorers.factorization import ImplicitMf
+
+source, step = np.random.default_rng(0).integers(1, 50, (2, 400))
+links = Links.from_events(source, (source + step) % 50, None, None, True)
+graph = Graph.of(links, np.arange(50, dtype=np.uint64), directed=True)
+
+def fit(threads):
+    return ImplicitMf(iterations=2, regularization=1).fit(graph, threads).rows(np.arange(9)).tobytes()
+"""
+
+
+@linux
+def test_implicit_mf_runs_on_threads_in_a_fork_of_a_process_that_did():
+    code = """
+import multiprocessing
+
+first = fit(2)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(fit, [2]).get(30) == first == fit(1))
+"""
+    assert printed(FIT + code) == "True"
+
+
+@linux
+def test_a_fork_does_not_wait_for_a_fit_on_another_thread():
+    code = """
+import multiprocessing, threading
+from kithlab.base.threads import one_blas_thread
+
+first, limit = fit(1), one_blas_thread()
+holder = threading.Thread(target=limit.__enter__)
+holder.start()
+holder.join()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(fit, [1]).get(30) == first)
+"""
+    assert printed(FIT + code) == "True"
+
+
+def test_fits_that_overlap_leave_the_blas_threads_as_they_were():
+    code = """
+from threading import Event, Thread, current_thread, main_thread
+from implicit.cpu.als import AlternatingLeastSquares
+from threadpoolctl import threadpool_info
+
+second, inside, first_done = Thread(target=fit, args=[2]), Event(), Event()
+
+def overlap(*_, **__):
+    if current_thread() is main_thread():
+        second.start()
+        inside.wait(1)
+    else:
+        inside.set()
+        first_done.wait()
+
+AlternatingLeastSquares._check_fit_errors = overlap
+before = threadpool_info()
+fit(2)
+first_done.set()
+second.join()
+print(inside.is_set(), threadpool_info() == before)
+"""
+    assert printed(FIT + code, OPENBLAS_NUM_THREADS="2") == "True True"

@@ -7,11 +7,12 @@ from pydantic import Field
 
 from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.base.compiled import kernel
+from kithlab.base.threads import one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.ratings.baselines import Bias, both_seen
 from kithlab.ratings.matrix import OTHER, SIDES, Ratings, Side
 from kithlab.ratings.predictor import Model, Prediction, Predictor
-from kithlab.ratings.spectral import COORDINATES, implicit_coordinates, one_blas_thread, truncated_svd
+from kithlab.ratings.spectral import COORDINATES, implicit_coordinates, truncated_svd
 from kithlab.ratings.variational import Beliefs
 
 # On ratings that fit exactly, the noise must not vanish and leave the systems singular.

@@ -1,24 +1,15 @@
 """Truncated singular value decompositions, and with them a place for each user and item by who rated what."""
 
-from contextlib import AbstractContextManager
-
 import numpy as np
 
 from kithlab.base.arrays import FloatArray
 from kithlab.base.hashing import pair_hash, salted, uniform
+from kithlab.base.threads import one_blas_thread
 from kithlab.ratings.matrix import Ratings, Side
 
 COORDINATES = 32
 _SPARE = 8
 _PASSES = 3
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """On more threads BLAS sums in another order, and results would depend on the machine."""
-    from threadpoolctl import threadpool_limits
-
-    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
-    return limit
 
 
 def truncated_svd(train: Ratings, entries: FloatArray, rank: int) -> tuple[dict[Side, FloatArray], FloatArray]:

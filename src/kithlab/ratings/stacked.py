@@ -8,6 +8,7 @@ from pydantic import Field
 
 from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.base.hashing import pair_hash, salted
+from kithlab.base.threads import one_blas_thread
 from kithlab.base.trees import Trees
 from kithlab.config.algorithm import Combiner, Facts
 from kithlab.ratings.baselines import Bias, both_seen
@@ -15,7 +16,7 @@ from kithlab.ratings.blend import Blend
 from kithlab.ratings.channels import channel_vectors
 from kithlab.ratings.matrix import SIDES, Ratings, Side
 from kithlab.ratings.predictor import Prediction
-from kithlab.ratings.spectral import implicit_coordinates, one_blas_thread
+from kithlab.ratings.spectral import implicit_coordinates
 
 _FEWEST_LABELS = 1000
 _MOST_LABELS = 300_000

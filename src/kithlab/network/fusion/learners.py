@@ -10,6 +10,7 @@ from pydantic import Field
 from kithlab.base.arrays import BoolArray, FloatArray, IntArray
 from kithlab.base.compiled import in_threads
 from kithlab.base.hashing import salted, uniform
+from kithlab.base.threads import one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.fusion.base import Fused, Fusion
 from kithlab.network.fusion.pool import Pool
@@ -112,7 +113,7 @@ class Classifier(Learner):
 
         def predict(later: FloatArray) -> FloatArray:
             # Which of two equally near rows is a neighbour would depend on the thread count.
-            with threadpool_limits(1):
+            with one_blas_thread(), threadpool_limits(1, "openmp"):
                 chances: FloatArray = model.predict_proba(later)[:, 1]
             return chances
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
+from kithlab.base.threads import one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph
@@ -55,15 +56,13 @@ class Ease(WeightedScorer):
     def _solve(self, features: Sparse) -> FloatArray:
         """B = I − P / diag(P), with P = (XᵀX + regularization · I)⁻¹, all in one array."""
         from scipy.linalg import lapack
-        from threadpoolctl import threadpool_limits
 
         size, transposed = features.shape[1], features.T.tocsr()
         table: FloatArray = np.empty((size, size), np.float32)
         for start in range(0, size, _BLOCK):
             table[start : start + _BLOCK] = (transposed[start : start + _BLOCK] @ features).toarray()
         table[np.diag_indices(size)] += self.regularization
-        # A threaded factorisation rounds differently for each thread count, which would reorder lists.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             factor, failed = lapack.spotrf(table.T, overwrite_a=True)
             if failed:
                 raise KithlabError(f"ease: regularization {self.regularization} is too small for this data")

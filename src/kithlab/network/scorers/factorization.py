@@ -1,11 +1,13 @@
 """Matrix factorisation for implicit feedback."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse
 
+from kithlab.base.threads import on_new_thread, one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph
@@ -33,14 +35,19 @@ class ImplicitMf(WeightedScorer):
     def fit(self, graph: Graph, threads: int) -> Dense:
         from implicit.cpu.als import AlternatingLeastSquares
         from implicit.recommender_base import ModelFitError
-        from threadpoolctl import threadpool_limits
+
+        class Model(AlternatingLeastSquares):  # type: ignore[misc]
+            # A thread for each step, not for the whole fit, so that Ctrl-C still stops it.
+            @property
+            def solver(self) -> Any:
+                return partial(on_new_thread, super().solver)
 
         links = graph.adjacency("out", self.weighted, self.half_life)[graph.sources][:, : graph.targets]
         # The library's own confidence is alpha · r, so it gets ours ready made.
         confidence = sparse.csr_matrix(links, dtype=np.float32)
         confidence.data = (1 + self.alpha * links.data).astype(np.float32)
-        new_model = partial(AlternatingLeastSquares, alpha=1, num_threads=threads, random_state=graph.seed)
-        with threadpool_limits(1, "blas"):
+        new_model = partial(Model, alpha=1, num_threads=threads, random_state=graph.seed)
+        with one_blas_thread():
             model = new_model(self.factors, self.regularization, iterations=self.iterations)
             try:
                 model.fit(confidence, show_progress=False)
