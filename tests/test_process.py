@@ -142,3 +142,15 @@ second.join()
 print(inside.is_set(), threadpool_info() == before)
 """
     assert printed(FIT + code, OPENBLAS_NUM_THREADS="2") == "True True"
+
+
+def test_drawing_hides_no_module_and_needs_no_seaborn():
+    code = """
+import sys
+
+hidden = set()
+sys.addaudithook(lambda event, _: event == "import" and sys.modules.get("scipy", sys) is None and hidden.add("scipy"))
+import kithlab.report.drawing.marks
+print(hidden, "seaborn" in sys.modules)
+"""
+    assert printed(code) == "set() False"

@@ -22,7 +22,7 @@ from typing import NoReturn
 ADDRESS = "KITHLAB_WARM_SOCKET"
 # The later ones are imported between forks, so that the first jobs need not wait for them.
 _AT_ONCE = ("kithlab.stages.runner", "scipy.sparse", "pandas", "pyarrow.parquet", "pyarrow.compute")
-_WHEN_IDLE = ("scipy.linalg", "scipy.special", "sklearn.base", "lightgbm", "seaborn")
+_WHEN_IDLE = ("scipy.linalg", "scipy.special", "sklearn.base", "lightgbm", "kithlab.report.drawing.canvas")
 
 
 def prepare_process() -> None:

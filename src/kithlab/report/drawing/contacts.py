@@ -1,7 +1,6 @@
 """The contact paper's comparisons between algorithms."""
 
 import numpy as np
-import seaborn as sns
 from matplotlib.lines import Line2D
 
 from kithlab.report.drawing import marks
@@ -28,8 +27,8 @@ def best_settings(results: Results, style: Style) -> Canvas:
     for axes, metric in zip(panels, metrics, strict=True):
         axes.hlines(places, 0, 1, FAINT, linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0)
         axes.hlines(places, dots[metric], rings[metric], colors, linewidth=0.8, zorder=1)
-        sns.scatterplot(x=rings[metric].to_numpy(), y=places, facecolor="white", edgecolor=colors, s=52, lw=1, ax=axes)
-        sns.scatterplot(x=dots[metric].to_numpy(), y=places, facecolor=colors, s=16, lw=0, ax=axes)
+        axes.scatter(rings[metric], places, facecolor="white", edgecolor=colors, s=52, lw=1)
+        axes.scatter(dots[metric], places, facecolor=colors, s=16, lw=0)
         marks.name_rows(axes, names, written=axes is panels[0])
         highest = max(dots[metric].max(), rings[metric].max()) or 0.01
         axes.set(xlabel=metric_title(metric), xlim=(-0.04 * highest, 1.06 * highest))

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from kithlab.report.drawing import marks
 from kithlab.report.drawing.canvas import Canvas, Margins, NothingToShow, on_test, text_width
-from kithlab.report.drawing.style import MUTED, Style
+from kithlab.report.drawing.style import MUTED, SHADES, Style
 from kithlab.report.results import Results
 
 # Precision over the first few pairs swings between 0 and 1, and would flatten the rest.
@@ -96,9 +95,9 @@ def draws(results: Results, style: Style) -> Canvas:
     canvas = Canvas(f"Which ranker {style.looks[label].name} draws from", stage, caption)
     names = [style.looks[ranker].name if ranker in style.looks else ranker for ranker in overall.index]
     (axes,) = canvas.panels(marks.ROW_HEIGHT * max(len(names), 8), Margins(text_width(names) + 0.25, 1.35))
-    colors, levels = sns.color_palette("mako_r", as_cmap=True), np.arange(len(names) + 1) - 0.5
+    levels = np.arange(len(names) + 1) - 0.5
     cells = np.ma.masked_equal(grid.loc[overall.index].to_numpy(), 0)
-    mesh = axes.pcolormesh(edges, levels, cells, cmap=colors, vmin=0, vmax=1)
+    mesh = axes.pcolormesh(edges, levels, cells, cmap=SHADES, vmin=0, vmax=1)
     marks.name_rows(axes, names)
     for row, share in enumerate(overall):
         marks.beside(axes, 0.52, row, f"{share:.1%}", ha="right")

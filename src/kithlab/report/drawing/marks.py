@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
 from kithlab.base.arrays import FloatArray
 from kithlab.report.drawing.canvas import DPI, text_width
-from kithlab.report.drawing.style import INK, Look
+from kithlab.report.drawing.style import INK, SHADES, Look
 
 ROW_HEIGHT = 0.19
 _LINE_HEIGHT, _LABEL_GAP = 0.135, 0.3
@@ -30,20 +29,10 @@ def labels_height(count: int, least: float) -> float:
 
 def lines(axes: Axes, points: pd.DataFrame, looks: Mapping[str, Look], **options: Any) -> None:
     """A line through the `x` and `y` of each `series`, the first on top."""
-    order = [series for series in reversed(list(looks)) if series in set(points["series"])]
-    sns.lineplot(
-        points,
-        x="x",
-        y="y",
-        hue="series",
-        hue_order=order,
-        style="series",
-        style_order=order,
-        palette={series: looks[series].color for series in order},
-        markers={series: looks[series].marker for series in order},
-        ax=axes,
-        **{"dashes": False, "estimator": None, "sort": False, "legend": False, "markeredgewidth": 0.4} | options,
-    )
+    known = points[np.isfinite(points[["x", "y"]].to_numpy(float)).all(axis=1)]
+    for series, look in reversed(list(looks.items())):
+        if len(own := known[known["series"] == series]):
+            axes.plot(own["x"], own["y"], color=look.color, marker=look.marker, mec="white", mew=0.4, **options)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
 
 
@@ -79,7 +68,7 @@ def spread(levels: FloatArray, gap: float) -> FloatArray:
 
 def name_rows(axes: Axes, names: Sequence[str], written: bool = True) -> None:
     """Rows from the top. Plain text is several times cheaper than ticks."""
-    axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[], ylabel="")
+    axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     for row, name in enumerate(names if written else ()):
@@ -108,11 +97,11 @@ def swept_axis(axes: Axes, values: Iterable[float], title: str) -> None:
 
 
 def heat_map(axes: Axes, grid: pd.DataFrame, limits: tuple[float, float], decimals: int) -> None:
-    """Each cell has its value, and the highest a frame. Seaborn's own draws the whole figure once per panel."""
-    colors, (low, high) = sns.color_palette("mako_r", as_cmap=True), limits
+    """Each cell has its value, and the highest a frame."""
+    low, high = limits
     values = grid.to_numpy(float)
     shades = 0.85 * (values - low) / (high - low or 1)
-    axes.pcolormesh(shades, cmap=colors, vmin=0, vmax=1, edgecolors="white", linewidth=0.6)
+    axes.pcolormesh(shades, cmap=SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=0.6)
     for row, column in np.argwhere(np.isfinite(values)):
         value, color = values[row, column], "white" if shades[row, column] > 0.42 else INK
         axes.text(column + 0.5, row + 0.5, f"{value:.{decimals}f}", ha="center", va="center", size=6.5, color=color)

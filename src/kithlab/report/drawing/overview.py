@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import seaborn as sns
 
 from kithlab.config.metric_names import sign
 from kithlab.config.protocol import BEST_PREDICTOR
@@ -60,7 +59,7 @@ def _intervals(canvas: Canvas, board: Board, looks: Mapping[str, Look]) -> Canva
     axes.hlines(places, 0, 1, FAINT, linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0)
     axes.hlines(places, low, high, colors, linewidth=1.8)
     faces = ["white" if hollow else color for hollow, color in zip(worse, colors, strict=True)]
-    sns.scatterplot(x=figures.to_numpy(), y=places, facecolor=faces, edgecolor=colors, s=30, lw=1.3, zorder=3, ax=axes)
+    axes.scatter(figures, places, facecolor=faces, edgecolor=colors, s=30, lw=1.3, zorder=3)
     marks.name_rows(axes, names)
     axes.texts[0].set_fontweight("bold")
     for (title, cells), start in zip(columns.items(), np.cumsum([0.16, *widths]), strict=False):

@@ -4,7 +4,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
@@ -88,7 +87,7 @@ def simplicial_complex(results: Results, style: Style) -> Canvas:
         )
         axes.add_collection(PolyCollection(triangles, facecolors="#cfe3f1", linewidths=0))
         axes.add_collection(LineCollection(edges, colors=MUTED, linewidths=0.8))
-        sns.scatterplot(x=points[:, 0], y=points[:, 1], color=INK, s=22, zorder=3, ax=axes)
+        axes.scatter(points[:, 0], points[:, 1], color=INK, edgecolor="white", s=22, lw=0.375, zorder=3)
         axes.set(title=f"ε = {scale:,.2f}", xlabel="Item number", ylabel="Rating", ymargin=0.15)
         axes.autoscale_view()
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))

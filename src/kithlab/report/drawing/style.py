@@ -6,7 +6,7 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
-import seaborn as sns
+from matplotlib.colors import LinearSegmentedColormap
 
 from kithlab.report.drawing.fonts import fonts_for
 from kithlab.report.outline import CLASSIFIERS
@@ -18,6 +18,10 @@ TEXT_SIZE = 8
 COLORS = (
     *("#0077bb", "#cc3311", "#009988", "#ee7733", "#332288", "#aa4499"),
     *("#33bbee", "#999933", "#882255", "#117733", "#ddaa33"),
+)
+# Points along seaborn's "mako", from light to dark.
+SHADES = LinearSegmentedColormap.from_list(
+    "shades", ["#def5e5", "#96ddb5", "#49c1ad", "#359eaa", "#357aa2", "#3c5598", "#3e3469", "#2a1b33", "#0b0405"]
 )
 MARKERS = "osD^vPXp<>h"
 _GREY = "#8d939a"
@@ -59,6 +63,9 @@ class Style:
             **dict.fromkeys(["font.size", "axes.labelsize", "legend.fontsize"], TEXT_SIZE),
             **dict.fromkeys(["xtick.labelsize", "ytick.labelsize"], TEXT_SIZE),
             **dict.fromkeys(["axes.spines.top", "axes.spines.right", "axes.formatter.useoffset"], False),
+            **dict.fromkeys(["xtick.bottom", "ytick.left"], False),
+            **dict.fromkeys(["axes.grid", "axes.axisbelow", "patch.force_edgecolor"], True),
+            "patch.edgecolor": "white",
             "axes.titlesize": TEXT_SIZE + 0.5,
             "axes.titlelocation": "left",
             # Left to itself, a title measures every tick label to find its place.
@@ -70,9 +77,10 @@ class Style:
             "grid.linewidth": 0.6,
             "lines.linewidth": 1.3,
             "lines.markersize": 5,
+            "lines.solid_capstyle": "round",
             "legend.frameon": False,
         }
-        return mpl.style.context(["default", dict(sns.axes_style("whitegrid")), own])
+        return mpl.style.context(["default", own])
 
 
 def _featured(results: Results) -> list[str]:
