@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from kithlab import machine
 from kithlab.stages import warm
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and a safe fork")
@@ -154,3 +155,63 @@ import kithlab.report.drawing.marks
 print(hidden, "seaborn" in sys.modules)
 """
     assert printed(code) == "set() False"
+
+
+CGROUPS = {
+    "nested v2": {
+        "self": "0::/slurm/job:7/step\n",
+        "slurm/memory.max": "900000000\n",
+        "slurm/cpu.max": "250000 100000\n",
+        "slurm/job:7/memory.max": "300000000\n",
+        "slurm/job:7/step/memory.max": "max\n",
+        "slurm/job:7/step/cpu.max": "max 100000\n",
+        "slurm/job:8/memory.max": "1000000\n",
+    },
+    "v2 in a container": {
+        "self": "0::/\n",
+        "memory.max": "max\n",
+        "memory.high": "300000000\n",
+        "cpu.max": "150000 50000\n",
+    },
+    "nested v1": {
+        "self": "5:cpuset:/other\n4:memory:/slurm/job\n3:cpu,cpuacct:/slurm/job\n0::/\n",
+        "memory/slurm/memory.limit_in_bytes": "300000000\n",
+        "memory/slurm/job/memory.limit_in_bytes": "9223372036854771712\n",
+        "cpu/slurm/cpu.cfs_quota_us": "-1\n",
+        "cpu/slurm/cpu.cfs_period_us": "100000\n",
+        "cpu/slurm/job/cpu.cfs_quota_us": "300000\n",
+        "cpu/slurm/job/cpu.cfs_period_us": "100000\n",
+        "cpu/other/cpu.cfs_quota_us": "100000\n",
+        "cpu/other/cpu.cfs_period_us": "100000\n",
+    },
+    "v1 in a container": {
+        "self": "4:memory:/docker/abc\n3:cpuacct,cpu:/docker/abc\n",
+        "memory/memory.limit_in_bytes": "300000000\n",
+        "cpu/cpu.cfs_quota_us": "300000\n",
+        "cpu/cpu.cfs_period_us": "100000\n",
+    },
+}
+
+
+@pytest.fixture
+def cgroups(tmp_path, monkeypatch):
+    """An empty tree of cgroups, on a machine of 8 cores."""
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "self")
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    return tmp_path
+
+
+@pytest.mark.parametrize("layout", CGROUPS)
+def test_the_tightest_cgroup_above_the_process_counts(cgroups, layout):
+    for name, text in CGROUPS[layout].items():
+        (cgroups / name).parent.mkdir(parents=True, exist_ok=True)
+        (cgroups / name).write_text(text)
+    assert (machine.cores(), machine.memory_mb()) == (3, 300)
+
+
+@pytest.mark.parametrize(("ulimit", "expected"), [(-1, 3686), (2 * 10**9, 2000)])
+def test_without_cgroups_the_machine_and_ulimit_count(cgroups, monkeypatch, ulimit, expected):
+    monkeypatch.setattr(os, "sysconf", {"SC_PHYS_PAGES": 10**6, "SC_PAGE_SIZE": 4096}.get)
+    monkeypatch.setattr(machine.resource, "getrlimit", lambda _: (ulimit, -1))
+    assert (machine.cores(), machine.memory_mb()) == (8, expected)
