@@ -8,7 +8,7 @@ from benchmarks.measuring import job_figures, run_study, seconds, timed, workpla
 from kithlab.config.algorithm import Combiner, load_class
 from kithlab.config.registry import NETWORK, RATINGS
 
-_STAGES = ("ingest", "split", "pool", "evaluate", "recommend", "figures", "page")
+_STAGES = ("ingest", "split", "pools", "evaluation", "recommend", "figures", "page")
 
 
 def _combines(path):
@@ -20,7 +20,7 @@ def _job_seconds(task, log, algorithms, **more):
         log.to_csv(folder / "log.csv", index=False)
         study = {"task": task, "data": "log.csv", "algorithms": {name: {} for name in algorithms}} | more
         run_study(folder, study, "--cores", "1")
-        return job_figures(folder / "results")["working_seconds"]
+        return job_figures(folder / "results")["working_seconds"].groupby(level=0).sum()
 
 
 def _network_seconds(log):

@@ -20,8 +20,9 @@ from sparse_dot_topn import sp_matmul_topn
 import kithlab
 from benchmarks import datasets
 from benchmarks.measuring import PEER_HEADER, peer_row, timed
-from kithlab.data.ids import encode, hash_ids
-from kithlab.network.graph import REVERSED, Graph, Links, entry_rows
+from kithlab.data.dataset import Dataset, Events, Fold
+from kithlab.data.ids import Ids
+from kithlab.network.graph import REVERSED, entry_rows
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Listing, Request
 from kithlab.network.metrics import Roc, UserLists
@@ -170,9 +171,9 @@ def knn_rows():
 
 def twitter():
     train, test = datasets.links("twitter"), datasets.links("twitter/test.txt.gz")
-    ids, codes = encode(*(pa.array(frame[end]) for frame in (train, test) for end in frame))
-    graph = Graph.of(Links.from_events(*codes[:2], None, None, True), hash_ids(ids, 0), directed=True)
-    return Holdout.of(graph, Links.from_events(*codes[2:], None, None, True), len(ids), False)[0]
+    ids, *ends = Ids.of(*([pa.array(frame[end]) for frame in (train, test)] for end in train), False, 0)
+    seen, held_out = (Events(*ends).take(part) for part in (slice(len(train)), slice(len(train), None)))
+    return Holdout.of(Fold(1, "test", Dataset(ids, seen, directed=True), held_out), overall=False)[0]
 
 
 def orientation_settings():
@@ -231,7 +232,7 @@ def auc_row(holdout):
 
     def ours():
         thresholds = np.unique(rank(scores, candidates, Request(0, holdout.users, holdout.relevant)).answers)
-        return Roc(rank(scores, candidates, Request(0, None, holdout.relevant, thresholds)), thresholds).auc()
+        return Roc(rank(scores, candidates, Request(0, None, holdout.relevant, thresholds))).auc()
 
     def theirs():
         allowed = ~(candidates.excluded + sparse.identity(holdout.graph.size)).astype(bool).toarray()

@@ -71,5 +71,12 @@ def run_study(folder, study, *words, **options):
 
 
 def job_figures(results):
-    """A row per job, from its timing file, under its algorithm's or its stage's name."""
-    return pd.concat(pd.read_csv(path, sep="\t").set_axis([path.stem]) for path in results.glob("**/timings/**/*.tsv"))
+    """A row per job, from its timing file, under its algorithm's label or else its kind."""
+    rows = []
+    for work in *results.glob("**/work"), results / ".kithlab":
+        for path in work.glob("page/*/timing.tsv" if work.name == ".kithlab" else "**/timing.tsv"):
+            kind, label, *_ = path.relative_to(work).parts
+            rows.append(
+                pd.read_csv(path, sep="\t").set_axis([label if kind in ("scores", "fused", "ranges") else kind])
+            )
+    return pd.concat(rows)

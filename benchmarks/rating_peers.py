@@ -18,10 +18,10 @@ import kithlab
 from benchmarks import datasets
 from benchmarks.measuring import PEER_HEADER, peer_row, run_study, timed, workplace
 from kithlab.data.ids import encode, hash_ids
+from kithlab.data.scale import Scale
 from kithlab.ratings.barcodes import barcodes
 from kithlab.ratings.matrix import Ratings
-from kithlab.ratings.overlap import all_pairs
-from kithlab.ratings.scale import Scale
+from tests.ratings.whole import all_pairs
 
 
 def surprise_data(ratings):
@@ -93,14 +93,14 @@ def plain_overlaps(starts, bars):
 
 def barcode_rows():
     train = datasets.movielens("u1.base")
-    (users, (user,)), (items, (item,)) = (encode(pa.array(train[side])) for side in ("user", "item"))
+    (users, user), (items, item) = (encode(pa.array(train[side])) for side in ("user", "item"))
     values = train["rating"].to_numpy(float)
     clouds = [own[["item", "rating"]].to_numpy(float) for _, own in train.groupby(user)]
 
     def our_bars():
-        return barcodes(
-            Ratings(user, item, values, None, hash_ids(users, 0), hash_ids(items, 0), items, Scale.of(values), 0)
-        )
+        ids = {"user": users, "item": items}
+        hashes = {side: hash_ids(text, 0) for side, text in ids.items()}
+        return barcodes(Ratings(user, item, values, None, ids, hashes, Scale.of(values), 0))
 
     def their_bars():
         return [[bars[np.isfinite(bars[:, 1])] for bars in ripser(cloud)["dgms"]] for cloud in clouds]

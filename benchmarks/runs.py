@@ -8,7 +8,7 @@ import yaml
 
 from benchmarks.datasets import real
 from benchmarks.measuring import job_figures, run_command, run_study, seconds, workplace
-from kithlab.locations import BUNDLE
+from kithlab.machine import BUNDLE
 from kithlab.ratings.knn import SimilarityName
 from tests import samples
 

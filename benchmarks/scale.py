@@ -12,7 +12,8 @@ def _table(task, sizes, make, work_name):
         with workplace(f"{task} {name}") as folder:
             make(*size).to_csv(folder / "log.csv", index=False)
             elapsed, peak = run_study(folder, {"task": task, "data": "log.csv"})
-            facts = json.loads((folder / "results/.kithlab/surveys/study.json").read_text())["facts"]
+            (ingested,) = folder.glob("results/study/work/ingest/*/data.json")
+            facts = json.loads(ingested.read_text())["facts"]
             algorithms = json.loads((folder / "results/study/summary.json").read_text())["config"]["algorithms"]
             jobs = job_figures(folder / "results")
             yield (

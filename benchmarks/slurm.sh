@@ -56,21 +56,42 @@ studies:
 EOF
 kithlab run study.yaml --results local >local.log 2>&1
 
-# Kill the pool job once it has begun to work.
+# Kill the first pool job that runs. A job's comment names its rule and wildcards.
 (
-  timeout 600 bash -c 'until pkill -KILL -f "[k]ithlab.stages .*/pool.json [0-9]* [^ ]*$"; do sleep 0.2; done'
-  touch killed
+  until job=$(squeue --states running --noheader --format '%i %k' | awk '$2 ~ /^rule_pool_/ {print $1; exit}') &&
+    [ -n "$job" ] && scancel --full --signal KILL "$job"; do
+    sleep 0.2
+  done
+  echo "$job" >killed
 ) &
 # This cluster keeps no accounts, so jobs are watched through squeue.
 kithlab run study.yaml --results cluster --profile profiles/slurm \
   --slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 5 --seconds-between-status-checks 3
 
 squeue --states all --noheader --format '%T %k, %C cores, %m, %l' | sort | uniq -c
-test -e killed
-test "$(squeue --states failed --noheader | wc -l)" = 1
-python -c '
+test -s killed
+squeue --states all --noheader --sort i --format '%i %T %m %l %k' >jobs
+python - "$(cat killed)" <<'EOF'
+import sys
 from pathlib import Path
 from tests.studies import assert_same_tables
-assert_same_tables(Path("local"), Path("cluster"))'
-echo "The cluster's results equal the local run's, after one killed job was retried. ${SECONDS} s."
+
+
+def megabytes(memory):
+    return float(memory.rstrip("MG")) * (1024 if memory.endswith("G") else 1)
+
+
+def seconds(limit):
+    days, _, clock = limit.rpartition("-")
+    return 86400 * int(days or 0) + sum(int(part) * 60**place for place, part in enumerate(clock.split(":")[::-1]))
+
+
+jobs = [line.split(maxsplit=4) for line in Path("jobs").read_text().splitlines()]
+unfinished = [job for job in jobs if job[1] in ("FAILED", "CANCELLED")]
+assert [job[0] for job in unfinished] == sys.argv[1:], unfinished
+first, retry = (job for job in jobs if job[4] == unfinished[0][4])
+assert megabytes(retry[2]) > megabytes(first[2]) and seconds(retry[3]) > seconds(first[3]), (first, retry)
+assert_same_tables(Path("local"), Path("cluster"))
+EOF
+echo "The cluster's results equal the local run's, after one killed job was retried with more memory and time. ${SECONDS} s."
 rm -r "$work"

@@ -1,33 +1,73 @@
 """Running studies in tests: in this process for their numbers, or through the real front doors."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
+import yaml
+from snakemake import cli
 
-from kithlab.planning.plan import Plan
+from kithlab.errors import KithlabError
+from kithlab.pipeline.studies import Studies
 from kithlab.stages.runner import run
 
 REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 
 
-def run_study(results, study, threads=1, skip=("figures", "page"), seed=0):
-    """The jobs that Snakemake would run, without a process each. Returns the study's folder."""
-    plan = Plan({"results": str(results), "seed": seed, "studies": {"study": study}})
-    plan.prepare()
-    for job in plan.jobs.values():
-        if job.rule not in skip:
-            run(plan.store, plan.store.spec_file(job.name), threads)
-    plan.store.unlock()
+def run_config(config, folder, *words, threads=1):
+    """Through the Snakefile, but with the jobs in this process. Returns its studies, or raises what stopped it."""
+    failures = []
+
+    def run_here(rule, input, output, params, *_):
+        try:
+            if params:
+                run(Path(output[0]), params.job, params.paths, threads)
+        except Exception as error:
+            failures.append(error)
+            raise
+
+    folder.mkdir(exist_ok=True)
+    (folder / "run.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    options = ["--configfile", folder / "run.yaml", "--directory", folder, "--cores", 1, "--quiet", "all"]
+    Studies.latest = None
+    try:
+        in_process = patch("snakemake.executors.local.run_wrapper", run_here)
+        with in_process, patch("kithlab.stages.warm.start"), redirect_stderr(said := io.StringIO()):
+            cli.main(list(map(str, [*words, *options, "--snakefile", REPOSITORY / "Snakefile"])))
+    except SystemExit as stop:
+        if stop.code:
+            raise (failures or [KithlabError(said.getvalue().rpartition("kithlab: ")[2].partition("\n")[0])])[
+                0
+            ] from None
+    finally:
+        if Studies.latest:
+            Studies.latest.store.unlock()
+    return Studies.latest
+
+
+def planned(config, folder):
+    """The plans of a config's studies, with no job but the reading."""
+    run_config(config, folder, "read")
+    return run_config(config, folder, "--dry-run").plans
+
+
+def run_study(results, study, threads=1, seed=0, targets=("leaderboard.csv", "recommendations.csv")):
+    """Returns the study's folder. Without targets it is the whole run, to the report."""
+    results = results.absolute()
+    config = {"results": str(results), "seed": seed, "studies": {"study": study}}
+    run_config(config, results.parent, *(results / "study" / target for target in targets), threads=threads)
     return results / "study"
 
 
 def evaluate_study(results, study, **options):
-    return run_study(results, study, skip=("figures", "page", "recommend", "runtimes"), **options)
+    return run_study(results, study, targets=["leaderboard.csv"], **options)
 
 
 def saved(frame, path):

@@ -1,13 +1,17 @@
 import subprocess
 import sys
+import uuid
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import kithlab
 from kithlab.config.registry import NETWORK
-from tests.samples import contacts
+from tests.samples import contacts, ratings
+from tests.studies import leaderboard, run_study, saved
 
 SCORERS = [name for name, path in NETWORK.items() if ".scorers." in path]
 
@@ -62,10 +66,10 @@ def test_users_and_items_stay_apart():
         (table((1, 2)), "user_knn", {"kk": 3}, "did you mean 'k'"),
         (table((1, 2)), "stacked", {}, "only in a study"),
         (table((1, 2)), "popularity", {"half_life": 0.1}, "needs a time column"),
-        (table((1, 2), (None, 3)), "jaccard", {}, "index 1 is missing"),
+        (table((1, 2), (None, 3)), "jaccard", {}, "index 1: the source is empty"),
         (table((1, 1)), "jaccard", {}, "no row links two different ids"),
-        (table(), "jaccard", {}, "no row links two different ids"),
-        (pd.DataFrame({"a": [1]}), "jaccard", {}, "needs one column named 'source'"),
+        (table(), "jaccard", {}, "no rows"),
+        (pd.DataFrame({"a": [1]}), "jaccard", {}, "does not name the source"),
     ],
 )
 def test_bad_input_gets_a_message(links, algorithm, params, message):
@@ -78,7 +82,7 @@ def test_predictions_come_in_the_order_asked_and_ids_match_as_text():
     pairs = pd.DataFrame({"user": ["2", "1", "01", "1"], "item": ["8", "9", "9", "9"]})
     # User 1's later rating of item 7 stands; "01" is a stranger, and gets the global mean.
     np.testing.assert_allclose(kithlab.predict_ratings(train, pairs, "user_mean"), [5, 2, 3, 2])
-    with pytest.raises(kithlab.KithlabError, match="index 1 is not a finite number"):
+    with pytest.raises(kithlab.KithlabError, match="index 1: the rating 'good' is not a number"):
         kithlab.predict_ratings(train.assign(rating=[1, "good", 2, 3]), pairs, "user_mean")
 
 
@@ -96,3 +100,73 @@ def test_the_latest_of_repeated_ratings_stands(name):
 def test_a_path_is_no_table():
     with pytest.raises(ValueError, match="DataFrame"):
         kithlab.recommend("follows.csv", "jaccard")
+
+
+@pytest.mark.parametrize("names", [("from", "to", "Weight"), ("Sender", "recipient", "count")])
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_columns_are_found_as_in_a_file_in_any_frame(names, kind):
+    links = contacts().drop(columns="time").assign(weight=np.arange(1500) % 7 + 1)
+    renamed = kind({new: links[old].to_list() for old, new in list(zip(links, names, strict=True))[::-1]})
+    expected = kithlab.recommend(links, "adamic_adar", weighted=True)
+    pd.testing.assert_frame_equal(kithlab.recommend(renamed, "adamic_adar", weighted=True), expected)
+    assert not expected.equals(kithlab.recommend(links.drop(columns="weight"), "adamic_adar", weighted=True))
+
+
+def test_user_1_is_not_item_1_under_their_own_headers():
+    found = kithlab.recommend(pd.DataFrame({"item": [1, 1, 2], "userId": [1, 2, 2]}), "item_knn")
+    assert found[["source", "target"]].to_numpy().tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("kind", ["int32", "Int64", "uint8", "float64", "category", "str", "uuid"])
+def test_ids_come_back_in_the_type_that_they_came_in(kind):
+    links = table((1, 2), (2, 3), (3, 4))
+    links = links.map(lambda number: uuid.UUID(int=number)) if kind == "uuid" else links.astype(kind)
+    found = kithlab.recommend(links, "common_neighbors", u="out")
+    assert {*found[["source", "target"]].itertuples(index=False, name=None)} == {
+        (links.iloc[0, 0], links.iloc[1, 1]),
+        (links.iloc[1, 0], links.iloc[2, 1]),
+    }
+    assert str(found["source"].dtype) == str(found["target"].dtype) == str(links["source"].dtype)
+
+
+def test_ratings_and_their_pairs_take_any_header_and_order():
+    train = pl.DataFrame({"stars": [1, 5], "movieId": [1, 2], "userId": [2, 1]})
+    assert list(kithlab.predict_ratings(train, pd.DataFrame({"item": [2, 1], "user": [9, 9]}), "item_mean")) == [5, 1]
+
+
+def test_read_gives_a_row_an_event(tmp_path):
+    (tmp_path / "papers.csv").write_text("Authors;Date\nAnn|Bo|007;31.01.2020\nBo|Cy;01.02.2021\n")
+    events = kithlab.read(tmp_path / "papers.csv", task="links")
+    assert list(events.columns) == ["source", "target", "time"]
+    assert {(*sorted(row[:2]), str(row[2].date())) for row in events.itertuples(index=False)} == {
+        *(("007", name, "2020-01-31") for name in ("Ann", "Bo")),
+        ("Ann", "Bo", "2020-01-31"),
+        ("Bo", "Cy", "2021-02-01"),
+    }
+    # Co-authors have no direction, which the columns alone would not say.
+    assert len(kithlab.recommend(events, "common_neighbors", u="out")) == 4
+    films = kithlab.read(name="ml-latest-small", task="ratings", max_user_ratings=20)
+    assert list(films.columns) == ["user", "item", "rating", "time"] and set(films.groupby("user").size()) == {20}
+
+
+def test_compare_is_the_same_study_with_the_same_cache(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    log, keys = ratings().astype({"user": "int32"}), {"algorithms": {"bias": {}, "item_knn": {"k": np.arange(2, 4)}}}
+    study = kithlab.compare(pl.from_pandas(log), task="ratings", results="out", cores=2, recommenders={}, **keys)
+    assert study.answer.startswith(study.leaderboard["algorithm"][0]) and (tmp_path / "out/report.html").exists()
+    assert (study.recommendations.dtypes[:2] == log.dtypes[:2]).all() and "jobs done" in capsys.readouterr().err
+    assert study.recommendations.merge(log, on=["user", "item"]).empty
+
+    stated = {"algorithms": {"bias": {}, "item_knn": {"k": [2, 3]}}, "recommenders": {}}
+    by_file = run_study(tmp_path / "file", {"task": "ratings", "data": saved(log, tmp_path / "log.csv")} | stated)
+    pd.testing.assert_series_equal(leaderboard(by_file)["rmse"], study.leaderboard.set_index("algorithm")["rmse"])
+    again = kithlab.compare(log, task="ratings", results="out", **stated)
+    pd.testing.assert_frame_equal(again.leaderboard, study.leaderboard)
+
+
+def test_compare_raises_what_stopped_the_study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(kithlab.KithlabError, match="did you mean 'algorithms'"):
+        kithlab.compare(contacts(), task="links", algoritms={})
+    with pytest.raises(kithlab.KithlabError, match="nothing to test on"):
+        kithlab.compare(table((1, 2), (3, 4)), task="links")

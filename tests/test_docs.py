@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -42,20 +43,24 @@ def run_line(line, folder):
         (folder / output.strip()).write_text(shown, encoding="utf-8")
 
 
+def run_examples(page, folder):
+    write_samples(folder)
+    for language, text in BLOCK.findall(page):
+        if named := re.match(r"# (\w+\.\w+)\n", text):
+            (folder / named[1]).write_text(text, encoding="utf-8")
+        elif language == "python":
+            command("python", "-c", text, cwd=folder)
+        elif language != "mermaid":
+            assert language == "sh", "a config example starts with a comment that names its file"
+            for line in text.splitlines():
+                run_line(line, folder)
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )
 def test_examples_run(page, tmp_path):
-    write_samples(tmp_path)
-    for language, text in BLOCK.findall(page.read_text("utf-8")):
-        if named := re.match(r"# (\w+\.\w+)\n", text):
-            (tmp_path / named[1]).write_text(text, encoding="utf-8")
-        elif language == "python":
-            command("python", "-c", text, cwd=tmp_path)
-        else:
-            assert language == "sh", "a config example starts with a comment that names its file"
-            for line in text.splitlines():
-                run_line(line, tmp_path)
+    run_examples(page.read_text("utf-8"), tmp_path)
     if page.name == "README.md":
         assert (tmp_path / "results/report.html").exists() and (
             tmp_path / "results/follows/recommendations.csv"
@@ -77,3 +82,17 @@ def test_every_key_and_algorithm_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     names = {*Study.model_fields, *Split.model_fields, *Source.model_fields, *NETWORK, *RATINGS} - {"training_header"}
     assert {name for name in names if f"`{name}`" not in text} == set()
+
+
+def test_the_drawn_pipeline_is_the_one_in_the_rules():
+    drawn = set()
+    for line in re.findall(
+        r"^    (\w.*-> .*)$", (REPOSITORY / "docs/architecture.md").read_text("utf-8"), re.MULTILINE
+    ):
+        steps = [step.split(" & ") for step in re.split(r" -\.?-> ", line)]
+        drawn |= {pair for before, after in pairwise(steps) for pair in product(before, after)}
+    files = [file for file in REPOSITORY.glob("workflow/rules/*.smk") if file.stem not in ("common", "results")]
+    rules = re.findall(
+        r"(?s)(?:rule|checkpoint) (\w+):(.*?)output:", "".join(file.read_text("utf-8") for file in files)
+    )
+    assert drawn == {(made, name) for name, inputs in rules for made in re.findall(r'made_by\("(\w+)"', inputs)}

@@ -79,12 +79,15 @@ def test_a_killed_job_fails_by_its_name(address, capfd):
 
 FIT = """
 import numpy as np
-from kithlab.network.graph import Graph, Links
+import pyarrow as pa
+from kithlab.data.dataset import Dataset, Events
+from kithlab.data.ids import Ids
+from kithlab.network.graph import Graph
 from kithlab.network.scorers.factorization import ImplicitMf
 
 source, step = np.random.default_rng(0).integers(1, 50, (2, 400))
-links = Links.from_events(source, (source + step) % 50, None, None, True)
-graph = Graph.of(links, np.arange(50, dtype=np.uint64), directed=True)
+ids = Ids(pa.array(map(str, range(50))), np.arange(50, dtype=np.uint64), None, 0)
+graph = Graph.seen_in(Dataset(ids, Events(source, (source + step) % 50), directed=True).whole())
 
 def fit(threads):
     return ImplicitMf(iterations=2, regularization=1).fit(graph, threads).rows(np.arange(9)).tobytes()
@@ -107,7 +110,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_a_fork_does_not_wait_for_a_fit_on_another_thread():
     code = """
 import multiprocessing, threading
-from kithlab.base.threads import one_blas_thread
+from kithlab.base.compiled import one_blas_thread
 
 first, limit = fit(1), one_blas_thread()
 holder = threading.Thread(target=limit.__enter__)

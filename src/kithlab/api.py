@@ -1,19 +1,50 @@
-"""The Python interface: the code that the rules run, on DataFrames."""
+"""The Python interface to reading and to single algorithms: the code that the rules run, on DataFrames."""
 
 from contextlib import nullcontext
+from dataclasses import replace
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from kithlab.base.arrays import FloatArray
 from kithlab.config.algorithm import Combiner, Task
-from kithlab.config.checking import checked
+from kithlab.config.model import Study
 from kithlab.config.registry import find
-from kithlab.data.frames import id_column, number_column, time_column
-from kithlab.data.ids import encode, encode_sides, hash_ids, hash_items
+from kithlab.config.strict import checked
+from kithlab.data.fetch import locate
+from kithlab.data.frames import NAME, Frame
+from kithlab.data.ingest import coded
+from kithlab.data.reading.log import read_log
 from kithlab.errors import KithlabError
+
+
+def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame:
+    """A path or a frame as events, a row each. `keys` are those of a study's `data`, such as `columns` or `name`.
+
+    The columns are source and target, or user and item; then rating or weight, and time, where there are any.
+    """
+    if data is None or isinstance(data, str | PathLike):
+        study = checked(Study, {"task": task, "data": keys | ({"path": fspath(data)} if data else {})})
+        log = read_log(*locate(study.data), study.task)
+        ends = [log.first.to_pandas(), log.second.to_pandas()]
+    else:
+        frame = Frame(data, checked(Study, {"task": task, "data": NAME}).task, keys)
+        log, ends = frame.log, frame.ends()
+    source = log.settled
+    events: pd.DataFrame = pd.concat(ends, axis=1, keys=("user", "item") if log.bipartite else ("source", "target"))
+    if log.value is not None:
+        events["rating" if source.columns.rating else "weight"] = log.value
+    if log.time is not None:
+        events["time"] = np.round(log.time * 1e6).astype("datetime64[us]") if log.time_kind == "date" else log.time
+    if source.max_user_ratings:
+        events = events[events.groupby("user")["item"].transform("nunique") <= source.max_user_ratings]
+    # What the columns cannot say, for the functions that are handed this frame.
+    known = source.model_dump(include={"directed", "scale", "levels"}, exclude_none=True)
+    known |= {"time_format": "number"} if log.time_kind == "number" else {}
+    events.attrs["kithlab"] = ({} if log.directed_hint is None else {"directed": log.directed_hint}) | known
+    return events
 
 
 def _setting(algorithm: Any, task: Task, params: dict[str, Any], threads: int) -> Any:
@@ -26,26 +57,26 @@ def _setting(algorithm: Any, task: Task, params: dict[str, Any], threads: int) -
 
 
 def recommend(
-    links: pd.DataFrame,
+    links: Any,
     algorithm: str | type,
     top: int = 10,
-    directed: bool = True,
+    directed: bool | None = None,
     threads: int = 1,
     *,
-    bipartite: bool = False,
+    bipartite: bool | None = None,
+    columns: dict[str, str | int] | None = None,
     exclude_followers: bool = True,
     seed: int = 0,
     **params: Any,
 ) -> pd.DataFrame:
-    """Each node's best new contacts.
+    """Each node's best new contacts, or each user's best new items.
 
-    `links` has the columns source and target, and may have weight and time. `algorithm` is a name or a
-    Scorer class, and `params` are its parameters. The result has source, target, rank (from 1) and
-    score, with ids of the type that they came in. Candidates that score 0 are not listed.
+    `links` is a frame, whose columns are found as a file's are. `algorithm` is a name or a Scorer class, and
+    `params` are its parameters. The result has source, target, rank (from 1) and score, with ids of the type
+    that they came in. Candidates that score 0 are not listed.
     """
-    from threadpoolctl import threadpool_limits
-
-    from kithlab.network.graph import Graph, Links
+    from kithlab.base.compiled import one_blas_thread
+    from kithlab.network.graph import Graph
     from kithlab.network.listing import Candidates, Request
     from kithlab.network.ranking import rank
     from kithlab.network.scores import Dense
@@ -53,65 +84,53 @@ def recommend(
     scorer = _setting(algorithm, "contacts", params, threads)
     if top < 1:
         raise KithlabError(f"top must be at least 1, not {top}")
-    if bipartite and not scorer.bipartite:
-        raise KithlabError(f"{algorithm} does not apply to users and items")
-    ends = id_column(links, "source"), id_column(links, "target")
-    text, hashes, users, source, target = encode_sides(*ends, bipartite, seed)
     # Built-in scorers read these only on request, and dates as text take time to parse.
-    weight = number_column(links, "weight") if getattr(scorer, "weighted", True) and "weight" in links else None
-    time = time_column(links) if getattr(scorer, "half_life", "time" in links) else None
-    distinct = Links.from_events(source, target, weight, time, directed or bipartite)
-    if not len(distinct):
-        raise KithlabError("no row links two different ids")
-    is_item = None if users is None else np.arange(len(hashes)) >= users
-    graph = Graph.of(
-        distinct, hashes, directed=directed or bipartite, is_item=is_item, exclude_followers=exclude_followers
-    )
+    asks = {"weight": getattr(scorer, "weighted", True), "time": getattr(scorer, "half_life", True)}
+    columns = (columns or {}) | {role: "none" for role, wanted in asks.items() if not wanted}
+    frame = Frame(links, "contacts", {"directed": directed, "bipartite": bipartite, "columns": columns})
+    if frame.log.bipartite and not scorer.bipartite:
+        raise KithlabError(f"{algorithm} does not apply to users and items")
+    graph = Graph.seen_in(coded([frame.log], "contacts", seed, (NAME,)).whole(), exclude_followers=exclude_followers)
 
     scores = scorer.fit(graph, threads)
-    with threadpool_limits(1, "blas") if isinstance(scores, Dense) else nullcontext():
+    with one_blas_thread() if isinstance(scores, Dense) else nullcontext():
         listing = rank(scores, Candidates.of(graph), Request(top), threads)
-
-    def own_ids(nodes: Any, first: int, last: int, kind: pa.DataType) -> Any:
-        ids = text.take(graph.nodes[first:last]).cast(kind if bipartite or ends[0].type == ends[1].type else text.type)
-        return ids.take(nodes - first if first else nodes).to_pandas()
-
-    columns = {
-        "source": own_ids(listing.source, graph.items or 0, graph.size, ends[0].type),
-        "target": own_ids(listing.target, 0, graph.targets, ends[1].type),
-    }
-    return pd.DataFrame(columns | {"rank": listing.ranks(), "score": listing.score.astype(np.float64)}, copy=False)
+    items = graph.items or 0
+    targets = frame.own_ids(graph.ids[: graph.targets], 1)
+    sources = frame.own_ids(graph.ids[items:], 0) if items else targets
+    ends = {"source": sources.take(listing.source - items), "target": targets.take(listing.target)}
+    return pd.DataFrame(ends | {"rank": listing.ranks(), "score": listing.score.astype(np.float64)}, copy=False)
 
 
 def predict_ratings(
-    train: pd.DataFrame,
-    pairs: pd.DataFrame,
+    train: Any,
+    pairs: Any,
     algorithm: str | type,
     threads: int = 1,
     *,
     scale: tuple[float, float] | None = None,
+    columns: dict[str, str | int] | None = None,
     seed: int = 0,
     **params: Any,
 ) -> FloatArray:
     """One predicted rating for each row of `pairs`, in its order.
 
-    `train` has the columns user, item and rating, and may have time; `pairs` has user and item. Ids are
-    compared as text, so 1 and "1" are one user. `algorithm` is a name or a Predictor class, and `params`
+    `train` is a frame of ratings, whose columns are found as a file's are; `pairs` has its user and item. Ids
+    are compared as text, so 1 and "1" are one user. `algorithm` is a name or a Predictor class, and `params`
     are its parameters.
     """
-    from kithlab.ratings.matrix import Ratings, merge_repeats
-    from kithlab.ratings.predictor import Prediction
-    from kithlab.ratings.scale import Scale
+    from kithlab.ratings.matrix import Ratings
+    from kithlab.ratings.predictor import predicted
 
     predictor = _setting(algorithm, "ratings", params, threads)
-    (users, (rater, asked_user)), (items, (rated, asked_item)) = (
-        encode(id_column(train, side), id_column(pairs, side)) for side in ("user", "item")
-    )
-    values = number_column(train, "rating")
-    levels = Scale.of(values, scale)
-    merged = merge_repeats(rater, rated, values, time_column(train) if "time" in train else None)
-    # Under another name the column is read only where it matters: to find the latest of repeated ratings.
-    if len(merged[0]) < len(values) and "time" not in train and (times := time_column(train)) is not None:
-        merged = merge_repeats(rater, rated, values, times)
-    ratings = Ratings(*merged, hash_ids(users, seed), hash_items(items, seed), items, levels, seed)
-    return Prediction.on(levels, predictor.fit(ratings, threads).predict(asked_user, asked_item, threads).values).values
+    log = Frame(train, "ratings", {"scale": scale, "columns": columns}).log
+    if hasattr(pairs, "__len__") and not len(pairs):
+        return np.empty(0)
+    roles = log.settled.columns.model_dump(include={"user", "item"}) | {"weight": "none", "time": "none"}
+    asked = Frame(pairs, "contacts", {"columns": roles, "training_header": log.settled.training_header}).log
+    blank = np.zeros(len(asked.first))
+    dataset = coded([log, replace(asked, value=blank, time=blank)], "ratings", seed, (NAME,))
+    ratings = Ratings.seen_in(replace(dataset, events=dataset.events.without_given()).whole())
+    asked_for = dataset.events.take(slice(len(log.first), None))
+    items = asked_for.second - len(ratings.ids["user"])
+    return predicted(predictor.fit(ratings, threads), ratings, asked_for.first, items, threads).values

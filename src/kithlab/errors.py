@@ -1,11 +1,23 @@
 """The error that users see: a message, never a traceback."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class KithlabError(ValueError):
     """Something that the user can put right. The message names the place, the cause and the cure."""
+
+
+@contextmanager
+def without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (KithlabError, OSError) as error:
+        # Snakemake's scheduler would swallow the message of an exit.
+        print(f"kithlab: {error}", file=sys.stderr)
+        sys.exit(1)
 
 
 def unknown(kind: str, word: object, valid: Iterable[str]) -> str:

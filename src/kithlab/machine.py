@@ -1,10 +1,40 @@
-"""The cores and memory that this process may use, within the limits of Slurm, systemd or a container."""
+"""This machine: where the shipped files and the cache are, and the cores and memory that a run may use."""
 
 import math
 import os
 import resource
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from kithlab.errors import KithlabError
+
+_PACKAGE = Path(__file__).parent
+
+# A wheel carries the Snakefile, rules and data inside the package; a checkout has them at its top.
+BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parent.parent
+
+
+def cache_folder() -> Path:
+    """The home of downloads and compiled kernels."""
+    return Path(os.environ.get("KITHLAB_CACHE") or own_folder())
+
+
+def own_folder() -> Path:
+    """One that this user can write to: the usual one below the home, or else a temporary one."""
+    with suppress(OSError):
+        if os.access(usual := user_cache_path("kithlab", ensure_exists=True), os.W_OK):
+            return usual
+    private = Path(tempfile.gettempdir(), f"kithlab-cache-{os.getuid()}")
+    private.mkdir(0o700, exist_ok=True)
+    # Kernels are pickles: whoever can write them can run code as this user.
+    if (found := private.lstat()).st_uid != os.getuid() or found.st_mode & 0o077:
+        raise KithlabError(f"{private} is not yours alone; set KITHLAB_CACHE to a folder that is")
+    return private
+
 
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 

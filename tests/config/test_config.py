@@ -2,11 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from kithlab.config.files import load_config
+from kithlab.config.model import load_config
 from kithlab.errors import KithlabError
-from kithlab.planning.plan import Plan
 from tests.samples import contacts
-from tests.studies import saved
+from tests.studies import planned, saved
 
 
 @pytest.mark.parametrize(
@@ -45,9 +44,9 @@ from tests.studies import saved
 def test_a_slip_stops_the_run_in_one_line_that_names_the_place(tmp_path, change, message):
     study = {"task": "contacts", "data": {"path": saved(contacts(), tmp_path / "log.csv")}} | change
     with pytest.raises(KithlabError) as refusal:
-        Plan({"results": str(tmp_path / "out"), "studies": {"s": study}})
+        planned({"results": "out", "studies": {"s": study}}, tmp_path)
     assert message in str(refusal.value) and "\n" not in str(refusal.value)
-    assert not (tmp_path / "out" / "s").exists()
+    assert {path.name for path in tmp_path.glob("out/s/work/*")} <= {"README.txt", "ingest"}
 
 
 def test_yaml_traps(tmp_path, monkeypatch):
@@ -55,7 +54,8 @@ def test_yaml_traps(tmp_path, monkeypatch):
     saved(contacts(), "log.csv")
     start = "studies:\n s:\n  task: Contacts\n  data: log.csv\n  algorithms:\n   local_path: {beta: 1e-3}\n"
     (tmp_path / "number.yaml").write_text(start)
-    assert Plan(load_config(Path("number.yaml"))).studies["s"].entries["local_path"].sweep.settings()[0].beta == 0.001
+    plan = planned(load_config(Path("number.yaml")), tmp_path)["s"]
+    assert plan.main.entries["local_path"].sweep.settings[0].beta == 0.001
     (tmp_path / "twice.yaml").write_text(start + "   local_path: {}\n")
     with pytest.raises(KithlabError, match=r"twice\.yaml, line 7: the key 'local_path' appears twice"):
         load_config(Path("twice.yaml"))
@@ -67,7 +67,7 @@ def test_a_config_of_format_1_still_opens(tmp_path, monkeypatch):
     saved(contacts().rename(columns={"source": "from", "target": "to"}), "follows.csv")
     (tmp_path / "papers.tsv").write_text("authors\tyear\na|b\t2016\nb|c\t2017\na|c\t2019\n")
     (tmp_path / "u.data").write_text("1\t1\t5\t881250949\n2\t1\t3\t881250950\n")
-    studies = Plan(load_config(Path(__file__).with_name("format-1.yaml"))).studies
-    assert [len(entry.sweep.settings()) for entry in studies["follows"].entries.values()] == [1, 2, 1, 2]
-    assert studies["coauthors"].entries["ranklearn"].members == ("jaccard",)
+    studies = planned(load_config(Path(__file__).with_name("format-1.yaml")), tmp_path)
+    assert [len(entry.sweep.settings) for entry in studies["follows"].main.entries.values()] == [1, 2, 1, 2]
+    assert studies["coauthors"].main.entries["ranklearn"].members == ("jaccard",)
     assert list(studies["films"].lists.entries) == ["popularity"]

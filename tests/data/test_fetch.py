@@ -1,4 +1,3 @@
-import dataclasses
 import hashlib
 import socket
 import subprocess
@@ -14,7 +13,7 @@ from typing import get_args
 import pytest
 
 from kithlab.config.source import DataName, Source
-from kithlab.data.fetch import DATA_SETS, credit, locate
+from kithlab.data.fetch import data_sets, locate
 from kithlab.errors import KithlabError
 
 RATINGS = "1\t2\t3\t881250949\n"
@@ -46,8 +45,9 @@ def sha256(path):
 
 
 def serve_ml_100k(monkeypatch, address, archive):
-    moved = dataclasses.replace(DATA_SETS["ml-100k"], url=f"{address}/ml-100k.zip", sha256=sha256(archive))
-    monkeypatch.setitem(DATA_SETS, "ml-100k", moved)
+    place = data_sets()["ml-100k"]["place"]
+    monkeypatch.setitem(place, "url", f"{address}/ml-100k.zip")
+    monkeypatch.setitem(place, "sha256", sha256(archive))
 
 
 def test_a_named_set_is_downloaded_once(monkeypatch, server, archive):
@@ -104,8 +104,8 @@ def test_the_users_settings_win():
 
 
 def test_every_name_has_a_credit():
-    assert set(DATA_SETS) == set(get_args(DataName))
-    assert "Harper and Konstan" in credit("ml-1m")
+    assert {name for name, entry in data_sets().items() if entry["credit"]} == set(get_args(DataName))
+    assert "Harper and Konstan" in data_sets()["ml-1m"]["credit"]
 
 
 def test_the_import_is_light():

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from kithlab.data.ids import encode, encode_sides, hash_ids
+from kithlab.data.ids import Ids, encode, hash_ids
 from kithlab.data.splitting import TEST, VALIDATION, cut_at, parts_by_lot
 from kithlab.errors import KithlabError
 
@@ -29,12 +29,12 @@ def test_equal_times_stay_on_one_side_of_a_cut():
 
 
 def test_ids_are_text_and_their_hashes_owe_nothing_to_their_company():
-    ids, (numbers, texts) = encode(pa.array([7, 10]), pa.array(["007", "7"]))
-    assert (ids.to_pylist(), list(numbers), list(texts)) == (["007", "10", "7"], [2, 1], [0, 2])
+    ids, codes = encode(pa.array([7, 10]), pa.array(["007", "7"]))
+    assert (ids.to_pylist(), list(codes)) == (["007", "10", "7"], [2, 1, 0, 2])
     assert hash_ids(ids, 0)[2] == hash_ids(pa.array(["7"]), 0)[0] != hash_ids(pa.array(["7"]), 1)[0]
     assert len(set(hash_ids(pa.array(map(str, range(200_000))), 0))) == 200_000
 
 
 def test_user_1_is_not_item_1():
-    _, hashes, users, first, second = encode_sides(pa.array([1]), pa.array([1]), True, 0)
-    assert (users, first[0], second[0]) == (1, 0, 1) and hashes[0] != hashes[1]
+    ids, first, second = Ids.of([pa.array([1])], [pa.array([1])], True, 0)
+    assert (ids.users, first[0], second[0]) == (1, 0, 1) and ids.hashes[0] != ids.hashes[1]

@@ -1,6 +1,6 @@
+from kithlab.config.algorithm import Sweep
 from kithlab.config.registry import NETWORK
-from kithlab.config.sweep import Sweep
-from kithlab.evaluation.selection import best, search
+from kithlab.study.loop import best, search
 
 
 def test_the_staged_search_takes_factors_then_alpha_by_regularization_then_factors():

@@ -4,11 +4,17 @@ import numpy as np
 import pyarrow as pa
 
 from kithlab.base.hashing import tie_hash
-from kithlab.data.ids import hash_ids
-from kithlab.network.graph import Graph, Links
+from kithlab.data.dataset import Dataset, Events, Fold
+from kithlab.data.ids import Ids, hash_ids
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Candidates, Request
 from kithlab.network.ranking import rank
+
+
+def fold_of(seen, held_out, codes, directed=True, users=None, seed=0):
+    """Of events between nodes whose ids are their codes."""
+    text = pa.array(map(str, range(codes)))
+    return Fold(1, "test", Dataset(Ids(text, hash_ids(text, seed), users, seed), seen, directed), held_out)
 
 
 def random_holdout(seed, directed=True, overall=False, bipartite=False, nodes=24, events=110, **options):
@@ -18,13 +24,10 @@ def random_holdout(seed, directed=True, overall=False, bipartite=False, nodes=24
     target += nodes * bipartite
     codes = nodes * (1 + bipartite)
     weight, time = rng.integers(1, 4, 2 * events) / 2, rng.integers(0, 50, 2 * events).astype(float)
-    train, test = (
-        Links.from_events(source[part], target[part], weight[part], time[part], directed)
-        for part in (slice(events), slice(events, None))
-    )
-    hashes = hash_ids(pa.array(map(str, range(codes))), seed)
-    is_item = np.arange(codes) >= nodes if bipartite else None
-    return Holdout.of(Graph.of(train, hashes, directed=directed, is_item=is_item, **options), test, codes, overall)[0]
+    log = Events(source, target, weight, time)
+    seen, held_out = log.take(slice(events)), log.take(slice(events, None))
+    fold = fold_of(seen, held_out, codes, directed, nodes if bipartite else None, seed)
+    return Holdout.of(fold, overall, **options)[0]
 
 
 def adjacency(graph, orientation, weighted=False, half_life=None):

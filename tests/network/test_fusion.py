@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from kithlab.base.hashing import salted, uniform
+from kithlab.config.algorithm import Lesson
 from kithlab.network.fusion import merging
+from kithlab.network.fusion.classifiers import AdaBoost, DecisionTree, KnnClassifier
 from kithlab.network.fusion.features import clustering
-from kithlab.network.fusion.learners import AdaBoost, DecisionTree, KnnClassifier
 from kithlab.network.fusion.merging import Borda, RankLearn, learn_draws, replay_draws
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.fusion.stacked import Stacked
@@ -15,7 +19,6 @@ from kithlab.network.metrics import pair_metrics
 from kithlab.network.ranking import rank
 from kithlab.network.scorers.baselines import PreferentialAttachment, Random
 from kithlab.network.scorers.neighborhood import Jaccard
-from kithlab.stages.network.pool import pool_scores
 from tests.network import dense
 
 
@@ -84,7 +87,11 @@ def pool():
     holdout = dense.random_holdout(0, directed=False, overall=True, nodes=400, events=2500)
     models = [scorer.fit(holdout.graph, 1) for scorer in (Jaccard(), PreferentialAttachment(), Random())]
     listed = Pool.of([rank(model, holdout.candidates, Request(2000)) for model in models], holdout.graph, True, 2000)
-    return listed.with_scores(pool_scores(model, listed, 1) for model in models)
+    return listed.scored_by(models, 1)
+
+
+def learned_scores(method, pool, labels):
+    return method.learn([Lesson(pool, labels, int(labels.sum()))], 1)(pool, 1)
 
 
 def precision_of(scores, pool, labels):
@@ -97,7 +104,7 @@ def test_borda_gives_top_plus_one_minus_rank(pool):
     for places in pool.lists:
         for at, place in enumerate(places, 1):
             expected[place] += 2000 + 1 - at
-    assert np.array_equal(Borda().learn(pool, np.empty(0), 1)(pool), expected)
+    assert np.array_equal(Borda().learn([], 1)(pool, 1), expected)
     listing = pool.listing(expected)
     assert np.array_equal(pool.target[merging.inputs(pool)[-1]], listing.target)
 
@@ -133,7 +140,7 @@ def test_learners_find_the_ranker_that_knows(pool, method):
 def test_a_nodes_luck_in_validation_cannot_be_learned_from_its_other_pairs(pool):
     lucky = np.random.default_rng(0).random(pool.graph.size) < 0.1
     labels = lucky[pool.source].astype(np.int8)
-    assert precision_of(Stacked().learn(pool, labels, 1)(pool), pool, labels) > 0.9
+    assert precision_of(learned_scores(Stacked(), pool, labels), pool, labels) > 0.9
     assert precision_of(Stacked().cross_validated(pool, labels, 1), pool, labels) < 0.1
 
 
@@ -141,6 +148,22 @@ def test_a_nodes_luck_in_validation_cannot_be_learned_from_its_other_pairs(pool)
 def test_with_few_labels_stacked_is_the_blend(pool, hits):
     labels = (np.arange(len(pool)) < hits).astype(np.int8)
     blend = np.mean([np.minimum(scores / np.sort(scores)[-200:].mean(), 10) for scores in pool.scores], axis=0)
-    chances = Stacked().learn(pool, labels, 1)(pool)
+    chances = learned_scores(Stacked(), pool, labels)
     odds = (hits + 0.5) * (blend + 0.01) / ((blend + 0.01)[hits:].sum() + 0.5)
     np.testing.assert_allclose(chances, odds / (1 + odds), rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_classifiers_arrays_give_scikit_learns_probabilities(seed):
+    rng = np.random.default_rng(seed)
+    (rows, new), weights = rng.normal(size=(2, 600, 3)), rng.uniform(1, 5, 600)
+    hits = rows[:, 0] + rows[:, 1] * rows[:, 2] + rng.normal(size=600) > 1
+    balanced = np.where(hits, 0.999 / hits.sum(), 1 / (~hits).sum())
+    tree = DecisionTreeClassifier(max_depth=6, min_samples_leaf=5, random_state=seed)
+    for method, theirs in [
+        (DecisionTree(min_samples_leaf=5), tree.fit(rows, hits, weights)),
+        (AdaBoost(estimators=20), AdaBoostClassifier(n_estimators=20, random_state=seed).fit(rows, hits, balanced)),
+        (KnnClassifier(k=7), KNeighborsClassifier(7).fit(rows, hits)),
+    ]:
+        found = method.train(rows, hits, weights, seed)(new, 1)
+        np.testing.assert_allclose(found, theirs.predict_proba(new)[:, 1], atol=1e-12, err_msg=repr(method))

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
-from kithlab.network.graph import Graph, Links
+from kithlab.data.dataset import Events
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Request
 from kithlab.network.metrics import UserLists, pair_metrics
@@ -54,9 +54,9 @@ def test_average_precision_is_scikit_learns_when_the_list_holds_every_relevant_p
 
 def test_held_out_links_that_are_no_candidates_are_counted():
     def links(*pairs):
-        return Links.from_events(*np.int32(pairs).T, None, None, True)
+        return Events(*np.int32(pairs).T)
 
-    graph = Graph.of(links((0, 1), (1, 2), (2, 3)), np.arange(5, dtype=np.uint64), directed=True)
-    holdout, counts = Holdout.of(graph, links((0, 1), (1, 0), (0, 4), (0, 2), (2, 0), (0, 3)), 5, False)
+    seen, held_out = links((0, 1), (1, 2), (2, 3)), links((0, 1), (1, 0), (0, 4), (0, 2), (2, 0), (0, 3))
+    holdout, counts = Holdout.of(dense.fold_of(seen, held_out, 5), overall=False)
     assert counts == {"held_out": 5, "relevant": 3, "with_an_unseen_node": 1, "to_a_follower": 1}
     assert sorted(holdout.relevant.data) == [1, 2, 2]

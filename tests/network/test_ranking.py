@@ -65,7 +65,7 @@ def test_auc_is_scikit_learns_over_all_candidates(holdout, scorer):
     graph, scores = holdout.graph, scorer.fit(holdout.graph, 1)
     mask, matrix = dense.candidate_mask(graph, holdout.overall), dense.fast_matrix(scores, graph, holdout.overall)
     thresholds = np.unique(rank(scores, holdout.candidates, Request(asked=holdout.relevant)).answers)
-    roc = Roc(rank(scores, holdout.candidates, Request(5, asked=holdout.relevant, thresholds=thresholds)), thresholds)
+    roc = Roc(rank(scores, holdout.candidates, Request(5, asked=holdout.relevant, thresholds=thresholds)))
     assert roc.auc() == pytest.approx(roc_auc_score(holdout.relevant.toarray()[mask] > 0, matrix[mask]), abs=1e-12)
     assert np.trapezoid(*roc.curve()[::-1]) == pytest.approx(roc.auc(), abs=0.002)
 

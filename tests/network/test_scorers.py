@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kithlab.config.registry import find
+from kithlab.data.dataset import Events
 from kithlab.errors import KithlabError
-from kithlab.network.graph import Graph, Links
+from kithlab.network.graph import Graph
 from tests.network import dense
 
 seeds = st.integers(0, 10**6)
@@ -148,8 +149,8 @@ def test_random_is_uniform_and_seeded():
 
 
 def test_weighted_scorers_refuse_weights_that_are_not_positive():
-    links = Links.from_events(np.array([0, 1]), np.array([1, 2]), np.array([1.0, -1.0]), None, True)
-    graph = Graph.of(links, np.arange(3, dtype=np.uint64), directed=True)
+    events = Events(np.array([0, 1]), np.array([1, 2]), np.array([1.0, -1.0]))
+    graph = Graph.seen_in(dense.fold_of(events, events.take(slice(0)), 3))
     assert dense.fast_matrix(scorer("common_neighbors").fit(graph, 1), graph).sum() == 1
     with pytest.raises(KithlabError, match="positive weights"):
         scorer("common_neighbors", weighted=True).fit(graph, 1)

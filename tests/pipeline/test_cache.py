@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from tests.samples import contacts
-from tests.studies import REPOSITORY, command, leaderboard, saved
+from tests.studies import REPOSITORY, assert_same_tables, command, leaderboard, saved
 
-DOWNSTREAM = {"evaluate", "recommend", "figures", "page"}
+DOWNSTREAM = {"evaluation", "recommend", "figures", "page"}
 SCORES = {"score/popularity", "score/jaccard", "score/mine"}
 OWN_SCORER = """
 from helper import STRENGTH
@@ -40,7 +40,8 @@ class Project:
 
     def jobs(self, *words):
         """Those that run, or with -n would."""
-        return set(re.findall(r"input: results/\.kithlab/jobs/(?:s/)?(\S+)\.json", self.snakemake(*words).text))
+        found = re.findall(r"output: \w+/(?:s/work|\.kithlab)/(\S+)/\w{20}$", self.snakemake(*words).text, re.MULTILINE)
+        return {re.sub("^(scores|fused)", "score", re.sub("^pools.*", "pool", name)) for name in found}
 
     def edit(self, name):
         with (self.folder / name).open("a") as file:
@@ -71,8 +72,8 @@ def project(finished):
     return Project(shutil.copytree(finished.with_name("backup"), finished))
 
 
-FUSED = {"pool", "score/decision_tree"} | DOWNSTREAM
-EVERYTHING = {"ingest", "split", "score/ranklearn"} | SCORES | FUSED
+FUSED = {"pool", "score/decision_tree", "score/ranklearn"} | DOWNSTREAM
+EVERYTHING = {"ingest", "split"} | SCORES | FUSED
 
 
 def test_a_second_run_does_nothing_even_touched_moved_or_without_snakemakes_records(project, tmp_path):
@@ -127,7 +128,7 @@ def test_other_data_with_the_same_size_and_an_older_time_reruns_everything(proje
     log = project.folder / "log.csv"
     log.write_text(log.read_text().replace("11499", "11498"))
     os.utime(log, (1, 1))
-    assert project.jobs("-n") == EVERYTHING
+    assert project.jobs() == EVERYTHING
 
 
 def test_one_file_or_rule_can_be_rerun_alone(project):
@@ -135,12 +136,45 @@ def test_one_file_or_rule_can_be_rerun_alone(project):
     before = figure.read_bytes()
     figure.unlink()
     assert project.jobs("figures") == {"figures"} and figure.read_bytes() == before
-    assert project.jobs("results/s/predictions/mine.parquet", "-n", "--force") == {"score/mine"}
+    (project.folder / "results/s/predictions/mine.parquet").unlink()
+    assert project.jobs("results/s/predictions/mine.parquet", "-n") == {"score/mine"}
+
+
+def test_a_copy_of_the_results_folder_reruns_nothing(project):
+    shutil.copytree(project.folder / "results", project.folder / "copy", copy_function=shutil.copy)
+    for path in sorted(
+        project.folder.glob("copy/**/*"), key=lambda path: "ingest" in path.parts or "split" in path.parts
+    ):
+        os.utime(path)
+    assert project.jobs("--config", "results=copy") == set()
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_cache_files_that_are_empty_or_cut_short_are_made_again(project, finished, kept):
+    results = project.folder / "results"
+    damaged = [path for path in results.glob(".kithlab/**/*") if path.is_file() and "page" not in path.parts]
+    for pattern in "README.txt", "ingest/*/data.json", "pools/test/*/*.arrow", "fused/*/*/metrics.parquet":
+        damaged += results.glob(f"s/work/{pattern}")
+    for path in damaged:
+        os.truncate(path, int(kept * path.stat().st_size))
+    assert {"ingest", "pool", "score/ranklearn"} <= project.jobs()
+    assert_same_tables(results, finished.with_name("backup") / "results")
+
+
+def test_a_result_that_is_asked_for_by_name_follows_the_data_even_if_dated_ahead(project):
+    board, log = project.folder / "results/s/leaderboard.csv", project.folder / "log.csv"
+    before = board.read_text()
+    saved(contacts(seed=1), log)
+    os.utime(board, (2**32, 2**32))
+    assert "dated in the future" in project.snakemake("results/s/leaderboard.csv", check=False).text
+    os.utime(board)
+    project.jobs("results/s/leaderboard.csv")
+    assert board.read_text() != before
 
 
 def test_an_algorithm_taken_out_leaves_the_tables(project):
     del project.study["algorithms"]["decision_tree"]
-    assert project.jobs("results/s/leaderboard.csv") == {"evaluate"}
+    assert project.jobs("results/s/leaderboard.csv") == {"evaluation"}
     assert set(leaderboard(project.folder / "results/s").index) == {"popularity", "jaccard", "mine", "ranklearn"}
     assert not (project.folder / "results/s/predictions/decision_tree.parquet").exists()
 

@@ -30,8 +30,9 @@ def test_replacing_the_test_labels_changes_no_prediction_and_no_choice(tmp_path,
     log = ratings(150, 80, 5000) if task == "ratings" else contacts(200, 3500)
     train, test = log[: len(log) * 4 // 5], log[len(log) * 4 // 5 :]
     other = test.assign(rating=6 - test["rating"]) if task == "ratings" else rewired(test)
+    boards = ["leaderboard.csv", "lists/leaderboard.csv"][: 1 + (task == "ratings")]
     first, second = (
-        evaluate_study(tmp_path / name / "out", given(tmp_path / name, task, train, labels))
+        run_study(tmp_path / name / "out", given(tmp_path / name, task, train, labels), targets=boards)
         for name, labels in (("first", test), ("second", other))
     )
     predictions = {name: table for name, table in tables(first).items() if "predictions" in name}
@@ -133,7 +134,7 @@ def test_on_noise_nothing_beats_the_control(tmp_path, task):
 def test_large_data_gets_a_smaller_study_that_says_what_it_left_out(tmp_path, task, monkeypatch):
     monkeypatch.setattr("kithlab.config.algorithm.Facts.paths", property(lambda facts: 2e9 * (facts.links > 1)))
     log = ratings() if task == "ratings" else contacts()
-    folder = run_study(tmp_path / "out", {"task": task, "data": saved(log, tmp_path / "log.csv")}, skip=())
+    folder = run_study(tmp_path / "out", {"task": task, "data": saved(log, tmp_path / "log.csv")}, targets=())
     board, notes = leaderboard(folder), " ".join(summary(folder)["notes"])
     left_out = "user_controls" if task == "ratings" else "salsa"
     assert "stacked" in board.index and left_out not in board.index and left_out in notes and "auc" not in board

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from kithlab.data.ids import encode
-from kithlab.ratings.scale import Scale
+from kithlab.data.scale import Scale
 from tests.ratings.samples import ratings_of
 
 
@@ -15,6 +15,7 @@ def u1(reference_file):
     base, test = (np.loadtxt(reference_file(f"ml-100k/u1.{part}"), np.int64) for part in ("base", "test"))
     user_ids, users = encode(pa.array(base[:, 0]), pa.array(test[:, 0]))
     item_ids, items = encode(pa.array(base[:, 1]), pa.array(test[:, 1]))
+    users, items = (np.split(codes, [len(base)]) for codes in (users, items))
 
     def fit_on(chosen):
         scale = Scale.of(base[:, 2])

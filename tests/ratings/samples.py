@@ -3,9 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
+from kithlab.config.protocol import Protocol
 from kithlab.data.ids import hash_ids
+from kithlab.data.scale import Scale
 from kithlab.ratings.matrix import Ratings
-from kithlab.ratings.scale import Scale
+from kithlab.study.exams import HeldOutRatings
+from kithlab.study.predictions import Predictions
 
 SCALES = {
     "stars": [1, 2, 3, 4, 5],
@@ -18,9 +21,9 @@ SCALES = {
 
 
 def ratings_of(users, items, values, user_ids, item_ids, scale=None, seed=0):
-    user_ids, item_ids = (pa.array(ids, pa.large_string()) for ids in (user_ids, item_ids))
-    hashes = hash_ids(user_ids, seed), hash_ids(item_ids, seed)
-    return Ratings(users, items, values, None, *hashes, item_ids, scale or Scale.of(values), seed)
+    ids = {"user": pa.array(user_ids, pa.large_string()), "item": pa.array(item_ids, pa.large_string())}
+    hashes = {side: hash_ids(text, seed) for side, text in ids.items()}
+    return Ratings(users, items, values, None, ids, hashes, scale or Scale.of(values), seed)
 
 
 def from_table(table, item_ids=None, scale=None, seed=0):
@@ -55,3 +58,10 @@ def every_pair(table):
 
 def rmse(values, truth):
     return np.sqrt(np.mean((values - truth) ** 2))
+
+
+def measure(truth, prediction):
+    """On five stars, where above 3 is liked and from 3.5 is recommended. The metrics do not ask whose ratings."""
+    train, pairs = from_table(np.array([[1.0, 5]])), np.zeros((2, len(truth)), np.int32)
+    task = Predictions(Protocol("ratings", 1, ["test"], ["rmse"], []), 1)
+    return task.measure(prediction, HeldOutRatings(train, *pairs, truth))

@@ -3,9 +3,9 @@ import pytest
 
 from kithlab.ratings.barcodes import barcodes, item_numbers, user_points
 from kithlab.ratings.knn import UserKnn
-from kithlab.ratings.overlap import all_pairs
 from tests.ratings import textbook
 from tests.ratings.samples import SCALES, awkward_table, from_table
+from tests.ratings.whole import all_pairs, similarities
 
 
 def bars_of(found, user, dimension):
@@ -47,7 +47,7 @@ def test_keeps_every_bar_across_a_gap_too_wide_for_floats():
 
 
 def test_equals_plain_ripser_for_all_of_movielens(u1):
-    found = check_against_ripser(u1.train, np.array(u1.train.item_ids.to_pylist(), int), 1)
+    found = check_against_ripser(u1.train, np.array(u1.train.ids["item"].to_pylist(), int), 1)
     assert len(set(found.owner)) == 943
 
 
@@ -72,16 +72,12 @@ def test_similarity_equals_the_textbook(max_dimension):
     found = barcodes(train, max_dimension)
     bars = [[bars_of(found, user, d) for d in range(max_dimension + 1)] for user in range(14)]
     expected = np.array([[np.mean(list(map(textbook.overlap, a, b))) for b in bars] for a in bars])
-    np.testing.assert_allclose(all_pairs(found, 14, threads=2), expected, atol=1e-12)
+    np.testing.assert_allclose(all_pairs(found, 14), expected, atol=1e-12)
     model = UserKnn(similarity="barcode", max_dimension=max_dimension).fit(train)
-    np.testing.assert_allclose(model.similarities(range(1, 14))[:, 1:], expected[1:, 1:], atol=1e-12)
+    np.testing.assert_allclose(similarities(model)[1:, 1:], expected[1:, 1:], atol=1e-12)
 
 
-def test_stored_barcodes_serve_up_to_their_own_dimension():
-    table = awkward_table(0, np.arange(11), (14, 30))
-    stored = barcodes(from_table(table), 1)
-    train = from_table(table).with_features(barcodes=stored._replace(death=stored.death + 1))
-    np.testing.assert_array_equal(barcodes(train, 0).death, stored.up_to(0).death + 1)
-    np.testing.assert_array_equal(barcodes(train, 2).up_to(1).death, stored.death)
-    with pytest.raises(ValueError, match="other ratings"):
-        from_table(table[::-1]).with_features(barcodes=stored)
+def test_searching_a_higher_dimension_leaves_the_lower_bars_as_they_are():
+    train = from_table(awkward_table(0, np.arange(11), (14, 30)))
+    deeper = barcodes(train, 2)
+    np.testing.assert_array_equal(deeper.death[deeper.dimension <= 1], barcodes(train, 1).death)

@@ -9,13 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
+from kithlab.data.dataset import Events
+from kithlab.data.scale import Scale
 from kithlab.errors import KithlabError
-from kithlab.ratings.channels import channel_vectors
-from kithlab.ratings.matrix import merge_repeats
-from kithlab.ratings.metrics import measure
+from kithlab.ratings.matrix import channel_vectors
 from kithlab.ratings.predictor import Prediction
-from kithlab.ratings.scale import Scale
-from tests.ratings.samples import from_table, ratings_of
+from tests.ratings.samples import from_table, measure, ratings_of
 
 
 @pytest.mark.parametrize(
@@ -62,8 +61,8 @@ small = st.integers(0, 2)
 def test_the_latest_repeat_stands_or_else_the_mean(events, timed):
     def merged(events):
         users, items, values, times = map(np.array, zip(*events, strict=True))
-        users, items, values, _ = merge_repeats(users, items, values, times if timed else None)
-        return list(zip(users, items, values, strict=True))
+        latest = Events(users, items, values, times if timed else None).latest_ratings()
+        return list(zip(latest.first, latest.second, latest.value, strict=True))
 
     assert merged(events) == merged(events[::-1])
     assert [row[:2] for row in merged(events)] == sorted({event[:2] for event in events})
@@ -81,17 +80,13 @@ def test_channel_vectors_count_a_rating_of_zero():
     train = from_table(np.array([[0, 2, np.nan], [0, 1, np.nan]]))
     vectors = channel_vectors(train, "item")
     assert vectors.tolist() == [[2, 0, 0], [0, 1, 1], [0, 0, 0]]
-    stored = vectors.copy()
-    assert channel_vectors(train.with_features(item_channels=stored), "item") is stored
-    with pytest.raises(ValueError, match="other ratings"):
-        train.with_features(user_channels=vectors)
 
 
 def test_metrics_equal_scikit_learns():
     random = np.random.default_rng(0)
     truth, values = random.integers(1, 6, 500).astype(float), random.integers(2, 11, 500) / 2
     labels = truth > 3, values >= 3.5
-    assert measure(truth, Prediction(values, np.arange(500) < 100), 3, 3.5) == pytest.approx(
+    assert measure(truth, Prediction(values, np.arange(500) < 100)) == pytest.approx(
         {
             "mae": sklearn.mean_absolute_error(truth, values),
             "rmse": sklearn.root_mean_squared_error(truth, values),
@@ -105,5 +100,5 @@ def test_metrics_equal_scikit_learns():
 
 
 def test_nothing_liked_and_nothing_recommended_scores_zero():
-    found = measure(np.ones(3), Prediction(np.ones(3), np.ones(3, bool)), 3, 3.5)
+    found = measure(np.ones(3), Prediction(np.ones(3), np.ones(3, bool)))
     assert (found["precision"], found["recall"], found["f1"], found["accuracy"]) == (0, 0, 0, 1)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from kithlab.ratings.knn import ItemKnn, UserKnn
-from kithlab.ratings.metrics import measure
 from tests.ratings import textbook
-from tests.ratings.samples import SCALES, awkward_table, every_pair, from_table
+from tests.ratings.samples import SCALES, awkward_table, every_pair, from_table, measure
+from tests.ratings.whole import similarities
 
 PREDICTORS = ["centered", "weighted", "baseline"]
 COMBINATIONS = [
@@ -37,7 +37,7 @@ def test_equals_the_textbook_on_every_kind_of_scale(name, input):
         setting = kind(similarity=name, input=input, shrinkage=shrinkage)
         rows = table.T if kind is ItemKnn else table
         expected = textbook.similarities(rows, np.array(train.scale.levels), name, input, shrinkage)
-        found = setting.fit(train).similarities(np.arange(len(rows)))
+        found = similarities(setting.fit(train))
         np.testing.assert_allclose(found, expected, atol=1e-7)
         # The biases are solved only to a tolerance, which could reorder near ties.
         check_predictions(setting, train, table, found if name == "pearson_baseline" else expected, [3])
@@ -47,13 +47,12 @@ def test_equals_the_textbook_on_every_kind_of_scale(name, input):
 def test_picks_the_nearest_from_long_lists_with_many_ties(name):
     table = awkward_table(0, SCALES["stars"], (120, 7))
     train, setting = from_table(table), UserKnn(similarity=name)
-    check_predictions(setting, train, table, setting.fit(train).similarities(range(120)), [1, 33, 10**30, 5])
+    check_predictions(setting, train, table, similarities(setting.fit(train)), [1, 33, 10**30, 5])
 
 
 def test_random_similarity_is_symmetric_uniform_and_seeded():
     first, again, other = (
-        UserKnn(similarity="random").fit(from_table(np.ones((80, 2)), seed=seed)).similarities(range(80))
-        for seed in (0, 0, 1)
+        similarities(UserKnn(similarity="random").fit(from_table(np.ones((80, 2)), seed=seed))) for seed in (0, 0, 1)
     )
     assert (first == first.T).all() and (first == again).all() and (first != other).all()
     np.testing.assert_allclose(np.quantile(first, [0.1, 0.5, 0.9]), [0.1, 0.5, 0.9], atol=0.03)
@@ -69,20 +68,20 @@ def test_takes_exactly_k_when_even_the_hashes_tie():
 def test_the_papers_worked_example():
     rows = [[2, 3, 4, 2, 5, 0], [4, 0, 5, 5, 4, 0], [0, 0, 4, 4, 0, 0], [2, 4, 1, 2, 0, 4], [0, 2, 2, 1, 0, 5]]
     train = from_table(np.where(rows, rows, np.nan))
-    ntj = ItemKnn(similarity="ntj", input="channels").fit(train).similarities(range(6))
+    ntj = similarities(ItemKnn(similarity="ntj", input="channels").fit(train))
     assert [round(ntj[pair], 2) for pair in [(0, 2), (0, 3), (4, 5)]] == [0.11, 0.25, 0]
 
 
 @pytest.mark.parametrize("kind", [ItemKnn, UserKnn])
 @pytest.mark.parametrize("name", ["cosine", "pearson"])
 def test_corated_similarities_equal_surprises(kind, name):
-    similarities = pytest.importorskip("surprise.similarities")
+    theirs = pytest.importorskip("surprise.similarities")
     random = np.random.default_rng(0)
     table = np.where(random.random((60, 60)) < 0.25, random.integers(1, 6, (60, 60)), np.nan)
     raters = table if kind is ItemKnn else table.T
     lists = {y: [(x, r) for x, r in enumerate(line) if r > 0] for y, line in enumerate(raters)}
-    expected = getattr(similarities, name)(60, lists, 1)
-    found = kind(similarity=name, input="corated").fit(from_table(table)).similarities(range(60))
+    expected = getattr(theirs, name)(60, lists, 1)
+    found = similarities(kind(similarity=name, input="corated").fit(from_table(table)))
     others = ~np.eye(60, dtype=bool)
     np.testing.assert_allclose(found[others], expected[others], atol=1e-12)
 
@@ -115,6 +114,6 @@ def test_meets_the_reference_figures(u1, reference_file):
         kind = {"item_knn": ItemKnn, "user_knn": UserKnn}[row.pop("algorithm")]
         stated = {name: row.pop(name) for name in ("similarity", "input", "k", "predictor")}
         setting = kind(**{name: value for name, value in stated.items() if value})
-        found = measure(u1.truth, setting.fit(u1.train).predict(u1.users, u1.items), 3, 3.5)
+        found = measure(u1.truth, setting.fit(u1.train).predict(u1.users, u1.items))
         for metric, value in row.items():
             assert found[metric] == pytest.approx(float(value), abs=0.002), (setting, metric)

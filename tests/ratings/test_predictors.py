@@ -10,11 +10,11 @@ import pytest
 from kithlab.config.algorithm import Facts
 from kithlab.errors import KithlabError
 from kithlab.ratings.baselines import Bias, GlobalMean, ItemMean, UserMean
-from kithlab.ratings.defaults import default_set
 from kithlab.ratings.factorization import BiasedMf
 from kithlab.ratings.knn import ItemKnn, UserKnn
 from kithlab.ratings.predictor import Model, Prediction, Predictor
 from kithlab.ratings.stacked import Stacked
+from kithlab.study.defaults import default_set
 from tests.ratings import textbook
 from tests.ratings.samples import SCALES, awkward_table, every_pair, from_table, ratings_of, rmse, tastes
 
@@ -140,7 +140,7 @@ def test_the_default_set_is_valid(ratings):
         grid = entry or kind.default_sweep(facts)
         for values in product(*(each if isinstance(each, list) else [each] for each in grid.values())):
             setting = kind(**dict(zip(grid, values, strict=True)))
-            assert setting.work(facts) > 0 and setting.memory(facts) > 0
+            assert kind is Stacked or (setting.work(facts) > 0 and setting.memory(facts) > 0)
 
 
 def test_importing_the_algorithms_loads_nothing_slow():

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from kithlab.config.algorithm import Lesson
 from kithlab.ratings.baselines import Bias
-from kithlab.ratings.blend import Blend
 from kithlab.ratings.factorization import BiasedMf
 from kithlab.ratings.knn import ItemKnn
-from kithlab.ratings.stacked import Stacked
+from kithlab.ratings.predictor import Pool, Prediction
+from kithlab.ratings.stacked import Blend, Stacked
 from tests.ratings.samples import from_table, rmse, tastes
 
 
@@ -27,8 +28,13 @@ def study():
     return SimpleNamespace(train=from_table(np.where(part, np.nan, table)), labels=labelled(1), test=labelled(2))
 
 
+def learned(setting, train, users, items, base, truth, threads=1):
+    return setting.learn([Lesson(Pool(train, users, items, base), truth, len(truth))], threads)
+
+
 def held_out_error(study, setting, labels):
-    return rmse(setting.learn(study.train, *labels).predict(study.train, *study.test[:3]).values, study.test[3])
+    values = learned(setting, study.train, *labels)(Pool(study.train, *study.test[:3]), 1)
+    return rmse(Prediction.on(study.train.scale, values).values, study.test[3])
 
 
 def test_the_blend_is_least_squares_on_the_simplex(study):
@@ -52,24 +58,25 @@ def test_few_labels_do_no_worse_than_the_plain_mean(study, count):
 
 def test_owes_nothing_to_order_threads_or_other_pairs(study):
     setting = Stacked(trees=30)
-    expected = setting.learn(study.train, *study.labels, 1).predict(study.train, *study.test[:3], 1)
-    stack = setting.learn(study.train, *(each[::-1] for each in study.labels), 2)
-    found = stack.predict(study.train, *(each[::-7] for each in study.test[:3]), 2)
+    pool = Pool(study.train, *study.test[:3])
+    expected = learned(setting, study.train, *study.labels, 1)(pool, 1)
+    stack = learned(setting, study.train, *(each[::-1] for each in study.labels), 2)
+    found = stack(pool.take(slice(None, None, -7)), 2)
     assert stack.boosters
-    np.testing.assert_array_equal(found.values, expected.values[::-7])
+    np.testing.assert_array_equal(found, expected[::-7])
 
 
 def test_a_cross_validated_prediction_never_sees_its_own_label(study):
     *pairs, truth = study.labels
     changed = np.append(truth[0] + 50, truth[1:])
-    before, after = (Stacked(trees=10).cross_validated(study.train, *pairs, each).values for each in (truth, changed))
+    before, after = (Stacked(trees=10).cross_validated(Pool(study.train, *pairs), each) for each in (truth, changed))
     assert before[0] == after[0] and (before != after).any()
 
 
 def test_constant_ratings_stay_constant():
     users, items = np.indices((60, 60)).reshape(2, -1)
     train, base = from_table(np.zeros((60, 60))), np.zeros((3600, 2))
-    assert not Stacked().cross_validated(train, users, items, base, base[:, 0]).values.any()
+    assert not Stacked().cross_validated(Pool(train, users, items, base), base[:, 0]).any()
 
 
 def test_reaches_its_target_on_movielens(u1):
@@ -79,6 +86,6 @@ def test_reaches_its_target_on_movielens(u1):
 
     held = np.random.default_rng(0).random(80_000) < 0.125
     train, pairs = u1.fit_on(~held), (u1.train.users[held], u1.train.items[held])
-    stack = Stacked().learn(train, *pairs, base(train, *pairs), u1.train.values[held])
-    found = stack.predict(u1.train, u1.users, u1.items, base(u1.train, u1.users, u1.items))
-    assert rmse(found.values, u1.truth) <= 0.900
+    stack = learned(Stacked(), train, *pairs, base(train, *pairs), u1.train.values[held])
+    found = stack(Pool(u1.train, u1.users, u1.items, base(u1.train, u1.users, u1.items)), 1)
+    assert rmse(Prediction.on(u1.train.scale, found).values, u1.truth) <= 0.900

@@ -1,7 +1,7 @@
-import pandas as pd
 import pytest
 
-from tests.report.made_up import ODD_IDS, config_of, drawn, evaluated, with_rating_features
+from kithlab.data.tables import write_json
+from tests.report.made_up import NAMES, ODD_IDS, config_of, drawn, evaluated, with_rating_features
 
 
 def _score(label, stage, metric, k=0, window=0, alpha=0, **_):
@@ -39,14 +39,15 @@ def studies(tmp_path_factory):
     """For a study of each task, all that the page job is handed."""
     made = {}
     for task, config in CONFIGS.items():
-        folder = tmp_path_factory.mktemp(task)
-        inputs = evaluated(folder / "results", config, _score)
+        folder = tmp_path_factory.mktemp(task) / NAMES[task]
+        inputs = evaluated(folder, config, _score)
         if task == "ratings":
             methods = {"best_predictor": {}, "popularity": {}}
             lists = config_of("contacts", methods, bipartite=True, select=["ndcg@10"])
             inputs = with_rating_features(folder, inputs)
-            inputs["lists"] = evaluated(folder / "lists", lists, _score)["evaluation"]
+            inputs["evaluations"] += evaluated(folder / "lists", lists, _score)["evaluations"]
         rows = [(user, other, rank, 1 / rank, "") for user in ODD_IDS for rank, other in enumerate(ODD_IDS[3:], 1)]
-        pd.DataFrame(rows, columns=["source", "target", "rank", "score", "reason"]).to_parquet(folder / "advice")
-        made[task] = inputs | drawn(folder / "drawn", config, inputs) | {"recommendations": folder / "advice"}
+        columns = dict(zip(["source", "target", "rank", "score", "reason"], zip(*rows, strict=True), strict=True))
+        write_json(folder / "sample.json", {"total": len(rows), "columns": columns})
+        made[task] = inputs | drawn(folder, inputs) | {"sample": folder}
     return made

@@ -3,10 +3,8 @@ import sys
 
 import pytest
 
-from kithlab.ratings.knn import ItemKnn
-from kithlab.report.catalogue import figure_names, study_files
-from kithlab.report.outline import KNN_DEFAULTS, Outline
-from tests.report.made_up import config_of
+from kithlab.stages.figures import figures_of
+from tests.report.made_up import config_of, drawn, evaluated, outline_of
 
 SWEPT = {"mine": {"use": "jaccard", "u": ["in", "out"], "v": ["in", "out"]}, "user_knn": {"k": [1, 2]}}
 
@@ -26,23 +24,20 @@ SWEPT = {"mine": {"use": "jaccard", "u": ["in", "out"], "v": ["in", "out"]}, "us
     ],
 )
 def test_figures_appear_where_the_config_gives_them_meaning(config, further):
-    assert figure_names(Outline(config)) == ["leaderboard", "activity", *further.split()]
+    assert list(figures_of(outline_of(config))) == ["leaderboard", "activity", *further.split()]
 
 
-def test_files_of_the_smallest_study():
+def test_files_of_the_smallest_study(tmp_path):
     figures = [f"figures/{name}.{suffix}" for name in ("leaderboard", "activity") for suffix in ("png", "pdf")]
     tables = ["tables/leaderboard.tex", "tables/data.tex", "tables/split.tex"]
-    assert study_files(config_of("ratings", {"bias": {}})) == figures + tables
-
-
-def test_what_the_outline_repeats_of_the_models():
-    assert {name: getattr(ItemKnn(), name) for name in KNN_DEFAULTS} == KNN_DEFAULTS
+    inputs = evaluated(tmp_path, config_of("ratings", {"bias": {}}), lambda **_: 0.5)
+    assert set(drawn(tmp_path, inputs)) == {*figures, *tables, "work"}
 
 
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("report.catalogue", {"numpy", "pandas", "matplotlib"}),
+        ("evaluation.outline", {"numpy", "pandas", "matplotlib"}),
         ("stages.page", {"seaborn", "matplotlib", "kithlab.report.drawing"}),
         ("stages.figures", {"jinja2", "kithlab.report.page", "kithlab.report.findings"}),
     ],

@@ -3,15 +3,19 @@ import json
 import numpy as np
 import pytest
 
-from kithlab.report.drawing.gallery import FIGURES, draw
 from kithlab.report.drawing.marks import spread
 from kithlab.report.drawing.style import Style
-from kithlab.report.results import Results
-from tests.report.made_up import config_of, drawn, evaluated
+from kithlab.stages.figures import draw
+from tests.report.made_up import config_of, drawn, evaluated, results_of
+
+FIGURES = [
+    *("leaderboard", "activity", "lists", "runtimes", "similarities", "complex", "barcode", "precision_recall", "f1"),
+    *("window", "draws", "orientations", "knn", "factorization", "best_settings", "novelty", "roc"),
+]
 
 
 def canvas_of(inputs, name):
-    results = Results(inputs)
+    results = results_of(inputs)
     style = Style(results)
     with style.theme("DejaVu Sans"):
         return draw(name, results, style)
@@ -23,6 +27,7 @@ def texts(axes):
 
 def test_every_figure_is_drawn_in_both_formats(studies):
     files = {name: path for study in studies.values() for name, path in study.items()}
+    assert {name for name in files if name.endswith(".png")} == {f"figures/{name}.png" for name in FIGURES}
     for name in FIGURES:
         assert files[f"figures/{name}.png"].read_bytes().startswith(b"\x89PNG")
         pdf = files[f"figures/{name}.pdf"].read_bytes()
@@ -33,14 +38,14 @@ def test_every_figure_is_drawn_in_both_formats(studies):
 
 def test_a_rerun_gives_the_same_bytes_and_no_warning(studies, tmp_path, capsys):
     first = studies["contacts"]
-    again = drawn(tmp_path, Results(first).study.config, first)
+    again = drawn(tmp_path, first)
     assert [name for name in again if name != "work" and again[name].read_bytes() != first[name].read_bytes()] == []
     assert capsys.readouterr() == ("", "")
 
 
 def test_a_figure_with_nothing_to_show_says_so(tmp_path, capsys):
     config = config_of("links", {"jaccard": {}, "ranklearn": {"window": [1, 2], "rankers": ["jaccard"]}})
-    outputs = drawn(tmp_path / "drawn", config, evaluated(tmp_path, config, lambda **_: 0.0, noise=0))
+    outputs = drawn(tmp_path / "drawn", evaluated(tmp_path, config, lambda **_: 0.0, noise=0))
     captions = json.loads((outputs["work"] / "captions.json").read_text())
     empty = [name for name, words in captions.items() if "nothing to show" in words["title"]]
     assert empty == ["precision_recall", "f1", "window", "draws"]
@@ -59,7 +64,7 @@ def test_orientations_show_validation_at_the_best_w(tmp_path):
 
 
 def test_the_leaderboard_draws_its_table(studies):
-    rows, (axes,) = Results(studies["links"]).board.rows, canvas_of(studies["links"], "leaderboard").figure.axes
+    rows, (axes,) = results_of(studies["links"]).board.rows, canvas_of(studies["links"], "leaderboard").figure.axes
     bars, dots = axes.collections[-2:]
     assert texts(axes)[:2] == list(rows.index)
     assert dots.get_offsets().tolist() == [[value, row] for row, value in enumerate(rows["average_precision"])]
@@ -74,7 +79,7 @@ def test_the_square_has_a_hole_until_its_diagonals_join(studies):
 
 def test_of_many_algorithms_the_leaders_and_the_papers_get_a_colour(tmp_path):
     algorithms = {f"m{n}": {"use": "ease"} for n in range(23)} | {"m" * 70: {"use": "jaccard"}, "random": {}}
-    style = Style(Results(evaluated(tmp_path, config_of("contacts", algorithms), lambda **_: 0.1)))
+    style = Style(results_of(evaluated(tmp_path, config_of("contacts", algorithms), lambda **_: 0.1)))
     assert style.featured == ["m0", "m1", "m2", "m3", "m4", "m" * 70]
     assert len({style.looks[label].color for label in style.featured}) == 6
     assert style.looks["m" * 70].name == "m" * 21 + "… (no. 24)"

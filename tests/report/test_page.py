@@ -1,21 +1,21 @@
 import shutil
 
-import pandas as pd
 import pytest
 
-from kithlab.report.sample import read_sample
-from kithlab.stages.job import Job
+from kithlab.report.page import _sample
 from kithlab.stages.page import page
-from tests.report.made_up import ODD_IDS
-
-NAMES = {"contacts": "_研究 <i>", "links": "pairs", "ratings": "films"}
+from kithlab.stages.runner import Run
+from tests.report.made_up import NAMES, ODD_IDS
 
 
 @pytest.fixture(scope="module")
 def report(studies, tmp_path_factory):
     file = tmp_path_factory.mktemp("page") / "report.html"
-    inputs = {f"{NAMES[task]}/{key}": path for task, study in studies.items() for key, path in study.items()}
-    page(Job({"studies": list(NAMES.values())}, inputs, {"page": file}, 1))
+    evaluations, runtimes = (
+        [each for study in studies.values() for each in study[key]] for key in ("evaluations", "runtimes")
+    )
+    figures, samples = ([study[key] for study in studies.values()] for key in ("work", "sample"))
+    page(Run(file.parent, {"page": file}, 1), evaluations, runtimes, figures, samples)
     return file
 
 
@@ -82,9 +82,13 @@ def test_a_ratings_study_says_who_recommends(report):
     assert "The best rating predictor, item_knn, comes in place 2 of 2" in text
 
 
-def test_the_sample_is_the_top_of_whole_lists(tmp_path):
-    rows = [(f"u{user}", f"i{rank}", rank, None, None) for user in range(500) for rank in range(1, 21)]
-    pd.DataFrame(rows, columns=["user", "item", "rank", "score", "reason"]).to_parquet(tmp_path / "all")
-    sample = read_sample(tmp_path / "all", overall=False, top=20)
-    top_ten = [[str(rank), f"i{rank}", "", ""] for rank in range(1, 11)]
-    assert (sample.total, sample.lists) == (10_000, [(f"u{user}", top_ten) for user in range(100)])
+def test_the_sample_is_shown_list_by_list_or_as_one_list_of_pairs():
+    rows = [(f"u{user}", f"i{rank}", rank, 1 / 3, "why") for user in range(100) for rank in range(1, 11)]
+    columns = dict(zip(["user", "item", "rank", "score", "reason"], zip(*rows, strict=True), strict=True))
+    head, top_ten = (
+        {"total": 10_000, "columns": columns},
+        [[str(rank), f"i{rank}", "0.3333", "why"] for rank in range(1, 11)],
+    )
+    assert _sample(head, overall=False) == {"total": 10_000, "lists": [(f"u{user}", top_ten) for user in range(100)]}
+    ((user, pairs),) = _sample(head, overall=True)["lists"]
+    assert (user, len(pairs), pairs[0]) == ("", 1000, ["1", "u0", "i1", "0.3333", "why"])

@@ -1,30 +1,32 @@
-rule ingest:
-    """Read the file and code its ids. The other rules take their command from this one."""
-    input:
-        pipeline.inputs("ingest"),
+checkpoint ingest:
+    """Read the file and code its ids. What it finds decides the default algorithms, and so the other jobs."""
     output:
-        **pipeline.outputs("ingest"),
+        directory("<work>/ingest/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/ingest.log",
-        timing=RESULTS + "/{study}/work/timings/ingest.tsv",
-    threads: pipeline.threads("ingest")
-    resources:
-        **pipeline.cost("ingest"),
+        "<work>/ingest/{key}.log",
+    localrule: True
     params:
-        **pipeline.params,
+        **job("ingest:ingest", more=lambda wildcards: known("study", wildcards.study, studies.ingests)),
     shell:
-        pipeline.command
+        RUN_STAGE
 
 
-# Training, validation and test parts, fold by fold.
-use rule ingest as split with:
+rule split:
+    """Cut the data into folds and stages: what a model may see, and what judges it."""
     input:
-        pipeline.inputs("split"),
+        data=made_by("ingest", study=main_contest),
     output:
-        **pipeline.outputs("split"),
+        directory("<work>/split/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/split.log",
-        timing=RESULTS + "/{study}/work/timings/split.tsv",
-    threads: pipeline.threads("split")
+        "<work>/split/{key}.log",
     resources:
-        **pipeline.cost("split"),
+        **needs(holding),
+    params:
+        **job(
+            "split:split",
+            split=lambda wildcards: plan(wildcards).split,
+            rules=lambda wildcards: contest(wildcards).rules,
+            folds=lambda wildcards: protocol(wildcards).folds,
+        ),
+    shell:
+        RUN_STAGE

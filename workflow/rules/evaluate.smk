@@ -1,26 +1,77 @@
-# The leaderboard, the metrics and the summary.
-use rule ingest as evaluate with:
+rule evaluate:
+    """Name the winner, and say how sure that is."""
     input:
-        pipeline.inputs("evaluate"),
+        data=made_by("ingest", study=main_contest),
+        folds=made_by("split"),
+        scores=made_by("score", label=lambda wildcards: contest(wildcards).plain),
+        fused=made_by("fuse", label=lambda wildcards: contest(wildcards).combiners),
+        predictor=made_by("best_predictor", when=measures_lists),
     output:
-        **pipeline.outputs("evaluate"),
+        directory("<work>/evaluation/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/evaluate.log",
-        timing=RESULTS + "/{study}/work/timings/evaluate.tsv",
-    threads: pipeline.threads("evaluate")
+        "<work>/evaluation/{key}.log",
+    priority: 1
     resources:
-        **pipeline.cost("evaluate"),
+        **needs(holding),
+    params:
+        **job(
+            "evaluate:evaluate",
+            outline=lambda wildcards: plan(wildcards).outline(contest(wildcards)),
+            told=for_the_summary,
+            results={
+                "leaderboard": "{study}/leaderboard.csv",
+                "metrics": "{study}/metrics.parquet",
+                "activity": "{study}/activity.csv",
+                "summary": "{study}/summary.json",
+            },
+        ),
+    shell:
+        RUN_STAGE
 
 
-# The winner, refitted on all the data.
-use rule ingest as recommend with:
+rule best_predictor:
+    """For ratings: judge the winning predictor by its lists of unseen items, as one more entry among the lists."""
     input:
-        pipeline.inputs("recommend"),
+        folds=made_by("split"),
+        ratings=made_by("split", study=main_contest),
+        pools=for_each(main_contest, made_by("pool", stage=pooled_stages)),
+        evaluation=made_by("evaluate", study=main_contest),
     output:
-        **pipeline.outputs("recommend"),
+        directory("<work>/best_predictor/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/recommend.log",
-        timing=RESULTS + "/{study}/work/timings/recommend.tsv",
-    threads: pipeline.threads("recommend")
+        "<work>/best_predictor/{key}.log",
+    priority: 1
+    threads: needs(refitting)["cpus"]
     resources:
-        **pipeline.cost("recommend"),
+        **needs(refitting),
+    params:
+        **job(
+            "winner:best_predictor",
+            protocol=protocol,
+            results={"predictions": "{study}/predictions/best_predictor.parquet"},
+        ),
+    shell:
+        RUN_STAGE
+
+
+rule recommend:
+    """Fit the winner on all the data, and write what it recommends."""
+    input:
+        data=made_by("ingest", study=main_contest),
+        pools=for_each(contests, made_by("pool", stage=pooled_stages)),
+        evaluations=made_by("evaluate", study=contests),
+    output:
+        directory("<work>/recommend/{key}"),
+    log:
+        "<work>/recommend/{key}.log",
+    threads: needs(refitting)["cpus"]
+    resources:
+        **needs(refitting),
+    params:
+        **job(
+            "winner:recommend",
+            rules=lambda wildcards: (plan(wildcards).lists or plan(wildcards).main).rules,
+            results={"parquet": "{study}/recommendations.parquet", "csv": "{study}/recommendations.csv"},
+        ),
+    shell:
+        RUN_STAGE

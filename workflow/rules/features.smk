@@ -1,40 +1,51 @@
-# Each item's and user's channel vector.
-use rule ingest as channels with:
+rule channels:
+    """Count each user's and each item's ratings at each level of the scale."""
     input:
-        pipeline.inputs("channels"),
+        folds=made_by("split"),
     output:
-        **pipeline.outputs("channels"),
+        directory("<work>/channels/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/channels.log",
-        timing=RESULTS + "/{study}/work/timings/channels.tsv",
-    threads: pipeline.threads("channels")
+        "<work>/channels/{key}.log",
     resources:
-        **pipeline.cost("channels"),
+        **needs(holding),
+    params:
+        **job("features:channels", protocol=protocol, results={"channels": "{study}/features/channels.parquet"}),
+    shell:
+        RUN_STAGE
 
 
-# Each user's barcodes.
-use rule ingest as barcodes with:
+rule barcodes:
+    """Compute each user's barcodes."""
     input:
-        pipeline.inputs("barcodes"),
+        folds=made_by("split"),
     output:
-        **pipeline.outputs("barcodes"),
+        directory("<work>/barcodes/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/barcodes.log",
-        timing=RESULTS + "/{study}/work/timings/barcodes.tsv",
-    threads: pipeline.threads("barcodes")
+        "<work>/barcodes/{key}.log",
     resources:
-        **pipeline.cost("barcodes"),
+        **needs(holding),
+    params:
+        **job(
+            "features:barcodes",
+            protocol=protocol,
+            max_dimension=lambda wildcards: plan(wildcards).features["barcodes"],
+            results={"barcodes": "{study}/features/barcodes.parquet"},
+        ),
+    shell:
+        RUN_STAGE
 
 
-# Item kNN's run time on channels against ratings.
-use rule ingest as runtimes with:
+rule runtimes:
+    """Time item kNN on channel vectors and on whole rating columns."""
     input:
-        pipeline.inputs("runtimes"),
+        folds=made_by("split"),
     output:
-        **pipeline.outputs("runtimes"),
+        directory("<work>/runtimes/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/runtimes.log",
-        timing=RESULTS + "/{study}/work/timings/runtimes.tsv",
-    threads: pipeline.threads("runtimes")
+        "<work>/runtimes/{key}.log",
     resources:
-        **pipeline.cost("runtimes"),
+        **needs(holding),
+    params:
+        **job("features:runtimes", similarities=lambda wildcards: plan(wildcards).features["runtimes"]),
+    shell:
+        RUN_STAGE

@@ -1,33 +1,35 @@
-# Each study has its own set of figures, so each gets a rule that names them.
-for number, name in enumerate(pipeline.plan.studies, 1):
-
-    rule:
-        name:
-            f"draw_{number}"
-        input:
-            pipeline.inputs("figures", study=name),
-        output:
-            *pipeline.outputs("figures", study=name).values(),
-        log:
-            text=f"{RESULTS}/{name}/work/logs/figures.log",
-            timing=f"{RESULTS}/{name}/work/timings/figures.tsv",
-        resources:
-            **pipeline.cost("figures", study=name),
-        params:
-            **pipeline.params,
-        shell:
-            pipeline.command
-
-
-# report.html, for all studies.
-use rule ingest as page with:
+rule draw:
+    """Draw one study's figures, and write its tables as LaTeX."""
     input:
-        pipeline.inputs("page"),
+        evaluations=made_by("evaluate", study=contests),
+        barcodes=made_by("barcodes", when=has("barcodes")),
+        runtimes=made_by("runtimes", when=has("runtimes")),
     output:
-        **pipeline.outputs("page"),
+        directory("<work>/figures/{key}"),
     log:
-        text=RESULTS + "/.kithlab/logs/page.log",
-        timing=RESULTS + "/.kithlab/timings/page.tsv",
-    threads: pipeline.threads("page")
+        "<work>/figures/{key}.log",
     resources:
-        **pipeline.cost("page"),
+        **needs(drawing),
+    params:
+        **job("figures:figures", results={"figures": "{study}/figures/", "tables": "{study}/tables/"}),
+    shell:
+        RUN_STAGE
+
+
+rule page:
+    """Write report.html, for all studies."""
+    input:
+        evaluations=for_each(STUDIES, made_by("evaluate", study=contests)),
+        runtimes=for_each(STUDIES, made_by("runtimes", when=has("runtimes"))),
+        figures=made_by("draw", study=STUDIES),
+        samples=made_by("recommend", study=STUDIES),
+    output:
+        directory("<results>/.kithlab/page/{key}"),
+    log:
+        "<results>/.kithlab/page/{key}.log",
+    resources:
+        **needs(drawing),
+    params:
+        **job("page:page", results={"page": "report.html"}),
+    shell:
+        RUN_STAGE

@@ -1,40 +1,110 @@
-# One algorithm, with its sweep and its folds.
-use rule ingest as score with:
+rule sweep_range:
+    """On large data: try every setting of one algorithm on one range of users."""
     input:
-        pipeline.inputs("score"),
+        folds=made_by("split"),
     output:
-        **pipeline.outputs("score"),
+        directory("<work>/ranges/{label}/sweep-{part}/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/score/{label}.log",
-        timing=RESULTS + "/{study}/work/timings/score/{label}.tsv",
-    threads: pipeline.threads("score")
+        "<work>/ranges/{label}/sweep-{part}/{key}.log",
+    threads: needs(scoring)["cpus"]
     resources:
-        **pipeline.cost("score"),
+        **needs(scoring),
+    params:
+        **job(
+            "score:sweep_range",
+            protocol=protocol,
+            sweep=sweep,
+            part=lambda wildcards: wildcards.part,
+            parts=lambda wildcards: len(ranges(wildcards)),
+        ),
+    shell:
+        RUN_STAGE
 
 
-# On large data: the sweep, for one range of users.
-use rule ingest as sweep_range with:
+rule score_range:
+    """On large data: make the chosen setting's whole output for one range of users."""
     input:
-        pipeline.inputs("sweep_range"),
+        folds=made_by("split"),
+        sweeps=made_by("sweep_range", part=ranges),
     output:
-        **pipeline.outputs("sweep_range"),
+        directory("<work>/ranges/{label}/score-{part}/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/sweep_range/{label}/{part}.log",
-        timing=RESULTS + "/{study}/work/timings/sweep_range/{label}/{part}.tsv",
-    threads: pipeline.threads("sweep_range")
+        "<work>/ranges/{label}/score-{part}/{key}.log",
+    threads: needs(scoring)["cpus"]
     resources:
-        **pipeline.cost("sweep_range"),
+        **needs(scoring),
+    params:
+        **job("score:score_range", protocol=protocol, sweep=sweep, part=lambda wildcards: wildcards.part),
+    shell:
+        RUN_STAGE
 
 
-# On large data: the chosen setting's lists, for one range of users.
-use rule ingest as score_range with:
+rule score:
+    """Tune one algorithm on validation, and judge its choice on test."""
     input:
-        pipeline.inputs("score_range"),
+        folds=made_by("split"),
+        sweeps=made_by("sweep_range", part=ranges),
+        ranges=made_by("score_range", part=ranges),
     output:
-        **pipeline.outputs("score_range"),
+        directory("<work>/scores/{label}/{key}"),
     log:
-        text=RESULTS + "/{study}/work/logs/score_range/{label}/{part}.log",
-        timing=RESULTS + "/{study}/work/timings/score_range/{label}/{part}.tsv",
-    threads: pipeline.threads("score_range")
+        "<work>/scores/{label}/{key}.log",
+    threads: needs(scoring)["cpus"]
     resources:
-        **pipeline.cost("score_range"),
+        **needs(scoring),
+    params:
+        **job(
+            "score:score",
+            protocol=protocol,
+            sweep=sweep,
+            results={"predictions": "{study}/predictions/{label}.parquet"},
+        ),
+    shell:
+        RUN_STAGE
+
+
+rule pool:
+    """For one stage, put the algorithms' output side by side: each one's score for every pair that any lists."""
+    input:
+        folds=made_by("split"),
+        scores=made_by("score", label=lambda wildcards: contest(wildcards).pooled),
+    output:
+        directory("<work>/pools/{stage}/{key}"),
+    log:
+        "<work>/pools/{stage}/{key}.log",
+    priority: 1
+    threads: needs(pooling)["cpus"]
+    resources:
+        **needs(pooling),
+    params:
+        **job(
+            "score:pool",
+            protocol=protocol,
+            stage=lambda wildcards: wildcards.stage,
+        ),
+    shell:
+        RUN_STAGE
+
+
+rule fuse:
+    """Teach one combiner on the pools, tune it on validation, and judge its choice on test."""
+    input:
+        folds=made_by("split"),
+        pools=made_by("pool", stage=pooled_stages),
+    output:
+        directory("<work>/fused/{label}/{key}"),
+    log:
+        "<work>/fused/{label}/{key}.log",
+    threads: needs(scoring)["cpus"]
+    resources:
+        **needs(scoring),
+    params:
+        **job(
+            "score:fuse",
+            protocol=protocol,
+            sweep=sweep,
+            members=lambda wildcards: entry(wildcards).members,
+            results={"predictions": "{study}/predictions/{label}.parquet"},
+        ),
+    shell:
+        RUN_STAGE

@@ -1,4 +1,4 @@
-"""Names for the array types that cross module borders."""
+"""Names for the array types that cross module borders, and the ratio that most metrics are."""
 
 from typing import Any, TypeAlias
 
@@ -14,3 +14,9 @@ Array: TypeAlias = NDArray[Any]
 Index: TypeAlias = Any
 # A scipy.sparse.csr_array; SciPy ships no types.
 Sparse: TypeAlias = Any
+
+
+def ratio(numerator: FloatArray, denominator: FloatArray, root: bool = False) -> FloatArray:
+    """0 / 0 is 0."""
+    value: FloatArray = numerator / np.where(denominator > 0, denominator, 1)
+    return np.sqrt(np.maximum(value, 0)) if root else value

@@ -1,7 +1,8 @@
-"""Compiling kernels with numba, and running them on threads."""
+"""Compiling kernels with numba and running them on threads, and keeping BLAS's and OpenMP's own out of the way."""
 
 import hashlib
 import inspect
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from pickle import UnpicklingError
+from threading import RLock
 from typing import Any, Self, TypeVar, cast
 
 import numba
@@ -16,8 +18,9 @@ from filelock import FileLock
 from numba import config
 from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
+from threadpoolctl import threadpool_limits
 
-from kithlab.locations import cache_folder
+from kithlab.machine import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -117,3 +120,29 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))
+
+
+# BLAS has one limit for the whole process. Of two that overlap, the later would "restore" it to 1.
+_turn = RLock()
+
+
+def _free_turn() -> None:
+    """A fork lacks the thread whose turn it was."""
+    global _turn
+    _turn = RLock()
+
+
+os.register_at_fork(after_in_child=_free_turn)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On more threads BLAS sums in another order, and results would depend on the machine."""
+    with _turn, threadpool_limits(1, "blas"):
+        yield
+
+
+def on_new_thread(work: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
+    """For OpenMP, whose workers last as long as the thread that started them: a fork would wait for them for ever."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work, *arguments, **options).result()

@@ -1,16 +1,12 @@
 """The `kithlab` command."""
 
-import sys
-
-from kithlab.errors import KithlabError
+from kithlab.errors import without_traceback
 from kithlab.stages.warm import collect_rarely
 
 
+@without_traceback()
 def main() -> None:
     collect_rarely()
     from kithlab.cli.commands import app
 
-    try:
-        app()
-    except (KithlabError, OSError) as error:
-        sys.exit(f"kithlab: {error}")
+    app()

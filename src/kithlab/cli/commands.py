@@ -1,6 +1,7 @@
-"""kithlab run, demo, init and algorithms."""
+"""kithlab run, demo, init and algorithms, and the options that describe a data file."""
 
 import inspect
+import re
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -8,9 +9,61 @@ from typing import Annotated, Any
 
 import typer
 
-from kithlab.cli.options import FILE_OPTIONS, config_for, refuse_to_replace_another_files_results
+from kithlab.config.model import study_name
 from kithlab.errors import KithlabError
-from kithlab.locations import BUNDLE
+from kithlab.machine import BUNDLE
+
+
+def _option(flag: str, text: str) -> Any:
+    return typer.Option(flag, help=text, rich_help_panel="For a data file", show_default=False)
+
+
+# By the config key that each one sets.
+FILE_OPTIONS: dict[str, Any] = {
+    "task": Annotated[
+        str | None, _option("--task", "contacts (a list per user), links (one list of pairs) or ratings.")
+    ],
+    "columns": Annotated[str | None, _option("--columns", "Roles by name or position: source=from,target=2,time=3.")],
+    "header": Annotated[bool | None, _option("--header/--no-header", "Whether the first row names the columns.")],
+    "separator": Annotated[str | None, _option("--separator", "The text between fields.")],
+    "decimal": Annotated[str | None, _option("--decimal", "The decimal mark: . or ,")],
+    "encoding": Annotated[str | None, _option("--encoding", "Such as utf-8 or cp1251.")],
+    "sheet": Annotated[str | None, _option("--sheet", "The sheet of a workbook.")],
+    "day_first": Annotated[bool | None, _option("--day-first/--month-first", "How to read 03/01/2024.")],
+    "time_format": Annotated[str | None, _option("--time-format", "A strptime pattern, seconds or milliseconds.")],
+    "directed": Annotated[bool | None, _option("--directed/--undirected", "By default directed for contacts only.")],
+    "bipartite": Annotated[bool | None, _option("--bipartite/--no-bipartite", "Users and items: two sets of ids.")],
+    "member_separator": Annotated[str | None, _option("--member-separator", "The text between a group's members.")],
+    "max_group_size": Annotated[int | None, _option("--max-group-size", "Larger groups are left out. Default 50.")],
+    "validation": Annotated[float | None, _option("--validation", "The share to choose settings on. Default 0.1.")],
+    "test": Annotated[str | None, _option("--test", "A file to test on, laid out like the data.")],
+}
+
+
+def _columns(text: str) -> dict[str, int | str]:
+    pairs = [[word.strip() for word in pair.split("=", 1)] for pair in text.split(",")]
+    if any(len(pair) != 2 for pair in pairs):
+        raise KithlabError(f"--columns takes role=column pairs, such as source=1,target=2,time=3; not {text!r}")
+    return {role: int(column) if column.isdecimal() else column for role, column in pairs}
+
+
+def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
+    data = {key: value for key, value in options.items() if value is not None}
+    task = data.pop("task", None)
+    split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test") if key in data}
+    if re.fullmatch(r"[\d.]+", split.get("test", "")):
+        raise KithlabError("--test takes a file; set a share as split.test in a config, which `kithlab init` prints")
+    split |= {"method": "given"} if "test" in split else {}
+    if task is None:
+        raise KithlabError(
+            f"say what {file} is a log of: --task contacts (whom should each user contact), "
+            "--task links (which pairs will link) or --task ratings"
+        )
+    if "columns" in data:
+        data["columns"] = _columns(data["columns"])
+    study = {"task": task, "data": {"path": str(file)} | data}
+    return {"studies": {study_name(file): study | ({"split": split} if split else {})}}
+
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -53,7 +106,6 @@ def run(
 ) -> None:
     """Run a study, from a file to its report. Other options and targets go to Snakemake."""
     from kithlab.cli.running import run_workflow
-    from kithlab.config.model import Config
 
     overrides, words = {"results": results, "seed": seed}, [str(file), *context.args]
     if words[0].startswith("-"):
@@ -62,12 +114,11 @@ def run(
             raise KithlabError(f"none of {' '.join(words)} is a file; the form is kithlab run FILE [OPTIONS]")
         file, context.args = Path(files[0]), [word for word in words if word is not files[0]]
     if file.suffix.lower() not in (".yaml", ".yml", ".json"):
-        refuse_to_replace_another_files_results(file, Path(results or Config.model_fields["results"].default))
-        run_workflow(None, config_for(file, options) | overrides, context.args)
+        run_workflow(None, config_for(file, options) | overrides, context)
     elif stated := [name for name, value in options.items() if value is not None]:
         raise KithlabError(f"--{stated[0].replace('_', '-')} describes a data file; with a config, set it in {file}")
     else:
-        run_workflow(file, overrides, context.args)
+        run_workflow(file, overrides, context)
 
 
 @app.command(context_settings=_PASSES_ON)
@@ -81,7 +132,7 @@ def demo(
     from kithlab.cli.running import run_workflow
 
     config = BUNDLE / ("configs/papers.yaml" if papers else "config.yaml")
-    run_workflow(config, {"results": results, "seed": seed}, context.args)
+    run_workflow(config, {"results": results, "seed": seed}, context)
 
 
 @app.command()

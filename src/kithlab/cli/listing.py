@@ -9,9 +9,9 @@ from typing import Any, Literal, get_args, get_origin
 import yaml
 
 from kithlab.config.algorithm import Algorithm, Facts, Task, load_class
-from kithlab.config.checking import checked
 from kithlab.config.model import Config
 from kithlab.config.registry import NETWORK, RATINGS
+from kithlab.config.strict import checked
 from kithlab.errors import KithlabError, unknown
 
 
@@ -50,26 +50,25 @@ def algorithm_list(only: str | None, task: str | None) -> str:
 
 def _flow(value: Any) -> str:
     """On one line."""
-    return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6).strip()[
-        1:-1
-    ]
+    listed = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6)
+    return listed.strip()[1:-1]
 
 
 def commented_config(stated: dict[str, Any]) -> str:
-    from kithlab.planning.describe import describe
-    from kithlab.planning.sources import ingest_settings
-    from kithlab.planning.study import resolve
-    from kithlab.stages.survey import survey
+    from kithlab.data.ingest import read_dataset
+    from kithlab.study.describe import describe
+    from kithlab.study.plan import resolve
 
     config = checked(Config, stated)
     ((name, study),) = config.studies.items()
-    found = survey(ingest_settings(study, config.seed, None))
-    resolved = resolve(name, study, Facts(**found["facts"]))
-    full, split = resolved.config, resolved.split
+    test = study.split.test if isinstance(study.split.test, str) else None
+    _, facts, about = read_dataset(study.data, test, study.task, config.seed)
+    plan = resolve(name, study, config.seed, facts)
+    full, split = plan.config(plan.main), plan.split
     used = {"kfold": ("method", "folds", "validation")}.get(str(split.method), ("method", "validation", "test"))
-    data = stated["studies"][name]["data"] | ({} if resolved.facts.bipartite else {"directed": resolved.facts.directed})
+    data = stated["studies"][name]["data"] | ({} if facts.bipartite else {"directed": facts.directed})
 
-    lines = [f"# {line}" for line in describe(resolved, found["about"]).splitlines()]
+    lines = [f"# {line}" for line in describe(plan, about).splitlines()]
     lines += [
         f"results: {config.results}  # the output folder",
         f"seed: {config.seed}",
@@ -84,12 +83,9 @@ def commented_config(stated: dict[str, Any]) -> str:
     lines += [f"    top: {full['top']}  # the length of each stored list"] if full["top"] else []
     lines += [f"    select: {_flow(full['select'])}  # the first one orders the leaderboard"]
     lines += ["    # A list is a sweep; {} is the default sweep. `kithlab algorithms` shows the parameters."]
-    for section, entries in (
-        ("algorithms", resolved.entries),
-        ("recommenders", resolved.lists and resolved.lists.entries),
-    ):
-        lines += [f"    {section}:"] if entries else []
-        for label, entry in (entries or {}).items():
+    for section, contest in zip(("algorithms", "recommenders"), plan.contests.values(), strict=False):
+        lines.append(f"    {section}:")
+        for label, entry in contest.entries.items():
             # Leaving out a combiner's members lets it follow the edits to this list.
             omitted = {"use"} if entry.use == label else set()
             omitted |= {entry.sweep.algorithm.members_field} if entry.combines else set()

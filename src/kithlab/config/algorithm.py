@@ -1,11 +1,16 @@
-"""What every algorithm declares: typed parameters, a default sweep, and what it costs."""
+"""What every algorithm declares: typed parameters, a default sweep and what it costs; and a sweep of its settings."""
 
 import json
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
-from typing import Any, ClassVar, Literal, Self
+from itertools import product
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from kithlab.config.strict import Section
+from kithlab.config.strict import Section, annotated_as, checked
+from kithlab.errors import KithlabError
 
 Task = Literal["contacts", "links", "ratings"]
 Grid = dict[str, list[Any]]
@@ -77,6 +82,16 @@ class Algorithm(Section):
         return self.model_validate(self.model_dump(exclude_unset=True) | changes)
 
 
+class Lesson(NamedTuple):
+    """The members' output on a period whose outcome is known."""
+
+    pool: Any
+    labels: Any
+    """For each pair of the pool: its true rating; or 0 for no link, 1 for a link and 2 for one that is returned."""
+    relevant: int
+    """How many links or ratings there were to find, in the pool or not."""
+
+
 class Combiner(Algorithm):
     """An algorithm that works on other algorithms' cached output."""
 
@@ -84,11 +99,55 @@ class Combiner(Algorithm):
     """The parameter that lists their labels."""
     learns: ClassVar[bool] = True
     """Whether it needs validation labels."""
-    needs_scores: ClassVar[bool] = True
-    """Whether it needs more than their lists."""
+
+    def learn(self, lessons: Sequence[Lesson], threads: int) -> Callable[[Any, int], Any]:
+        """From pools with their labels, to what scores a later pool, given a number of threads."""
+        raise NotImplementedError
+
+    def cross_validated(self, pool: Any, labels: Any, threads: int) -> Any:
+        """Scores for the validation pool, each from a model that did not see that pair's label."""
+        return self.learn([], threads)(pool, threads)
 
 
 def load_class(path: str) -> Any:
     """The class at `package.module:Name`."""
     module, _, name = path.partition(":")
     return getattr(import_module(module), name)
+
+
+MOST_SETTINGS = 5000
+
+
+@dataclass(frozen=True)
+class Sweep:
+    path: str
+    """`package.module:Class`"""
+    grid: Grid
+    staged_by: str | None = None
+    """The metric that steers a staged search; without one, every combination is tried."""
+
+    @property
+    def algorithm(self) -> Any:
+        return load_class(self.path)
+
+    @cached_property
+    def settings(self) -> list[Any]:
+        return expand(self.algorithm, self.grid)
+
+
+def as_grid(algorithm: type[Algorithm], params: dict[str, Any]) -> Grid:
+    """A list is a sweep, except for a parameter that is itself a tuple."""
+    return {
+        name: value if isinstance(value, list) and not annotated_as(algorithm, name, tuple) else [value]
+        for name, value in params.items()
+    }
+
+
+def expand(algorithm: type[Algorithm], grid: Grid, place: str = "") -> list[Any]:
+    """Every distinct combination, checked, in the config's order."""
+    count = math.prod(map(len, grid.values()))
+    if not 0 < count <= MOST_SETTINGS:
+        raise KithlabError(f"{place}: the sweep has {count:,} settings; it needs between 1 and {MOST_SETTINGS:,}")
+    combinations = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+    settings = [checked(algorithm, values, place, "parameter") for values in combinations]
+    return list({setting.params: setting for setting in settings}.values())

@@ -1,16 +1,18 @@
-"""The config file, typed. Defaults live here."""
+"""The config file: reading it, and its types. Defaults live here."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Self
 
+import yaml
 from pydantic import Field, StrictStr, field_validator, model_validator
 
 from kithlab.config.algorithm import Task
-from kithlab.config.metric_names import metric_names
+from kithlab.config.protocol import metric_names
 from kithlab.config.source import Source
 from kithlab.config.split import Split
 from kithlab.config.strict import Section
-from kithlab.errors import unknown
+from kithlab.errors import KithlabError, unknown
 
 Entries = dict[StrictStr, dict[StrictStr, Any] | None]
 
@@ -36,6 +38,13 @@ def _check_names(named: dict[str, Any] | None) -> dict[str, Any] | None:
         if seen.setdefault(name.casefold(), name) != name:
             raise ValueError(f"{name!r} and {seen[name.casefold()]!r} differ only in letter case")
     return named
+
+
+def study_name(file: Path) -> str:
+    """follows.csv.gz is the study `follows`."""
+    stem = Path(re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", file.name, flags=re.IGNORECASE))
+    name = stem.stem if len(stem.suffix) <= len(".parquet") else stem.name
+    return re.sub(r"[^\w .'+@=-]", "_", name)[:80].strip(" .'@=-+") or "study"
 
 
 class Study(Section):
@@ -102,3 +111,29 @@ class Config(Section):
         if {"{", "}"} & set(results):
             raise ValueError("Snakemake reads { and } in a path as a wildcard; choose a folder without them")
         return results
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """YAML lets a repeated key replace the first in silence, which would drop an algorithm."""
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} appears twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_config(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise KithlabError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise KithlabError(f"{path}{line}: {error.problem}") from None
+    except yaml.YAMLError as error:
+        raise KithlabError(f"{path}: {error}") from None
+    if not isinstance(content, dict):
+        raise KithlabError(f"{path}: a config is a mapping that holds `studies`")
+    return content

@@ -1,5 +1,6 @@
-"""How a study is scored: the part of its config that every algorithm's job depends on."""
+"""How a study is scored: its metrics, and the part of its config that every algorithm's job depends on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kithlab.config.algorithm import Task
@@ -14,18 +15,44 @@ def default_top(links: int) -> int:
 
 
 @dataclass(frozen=True)
+class Rules:
+    """How folds become exams. Apart from the protocol, so that another metric does not cut the data again."""
+
+    task: Task
+    exclude_followers: bool = True
+    keep_unseen: bool = False
+    like_threshold: float | None = None
+    """For the lists of a ratings study."""
+
+
+@dataclass(frozen=True)
 class Protocol:
     task: Task
-    folds: list[int]
+    folds: int
     stages: list[str]
     """The first one chooses the settings."""
     select: list[str]
     cutoffs: list[int]
     top: int | None = None
     """None leaves the length of an overall list to the size of the split."""
-    auc: bool = True
+    auc: bool = False
+    pool_depth: int = 0
+    """How much of each ranker's list per user goes into the pool."""
     like_threshold: float | None = None
     recommend_threshold: float | None = None
+
+    @property
+    def fold_numbers(self) -> range:
+        return range(1, self.folds + 1)
+
+    @property
+    def validated(self) -> bool:
+        return len(self.stages) > 1
+
+    @property
+    def judge(self) -> str:
+        """The class that carries out the task."""
+        return "kithlab.study.predictions:Predictions" if self.task == "ratings" else "kithlab.study.lists:Lists"
 
     @property
     def overall(self) -> bool:
@@ -34,4 +61,25 @@ class Protocol:
     @property
     def every_auc(self) -> bool:
         """An AUC visits every candidate, so a whole sweep gets it only where the sweep is the result."""
-        return self.task != "ratings" and self.auc and ("auc" in self.select or len(self.stages) == 1)
+        return self.auc and ("auc" in self.select or not self.validated)
+
+
+_AT_CUTOFF = ("precision", "reciprocal_precision", "recall", "ndcg", "map", "mrr", "epc", "coverage")
+
+
+def metric_names(task: Task, cutoffs: Sequence[int]) -> list[str]:
+    if task == "links":
+        return ["average_precision", "best_f1", "auc"]
+    if task == "ratings":
+        return ["rmse", "mae", "accuracy", "precision", "recall", "f1", "coverage"]
+    return [f"{name}@{k}" for k in cutoffs for name in _AT_CUTOFF] + ["auc"]
+
+
+def sign(metric: str) -> int:
+    """1 if more is better, -1 if less is."""
+    return -1 if metric in ("rmse", "mae") else 1
+
+
+def merit(metric: str, figure: float) -> float:
+    """More is better, and figures that differ only by rounding error are equal."""
+    return sign(metric) * float(f"{figure:.12g}")

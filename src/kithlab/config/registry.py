@@ -23,9 +23,9 @@ NETWORK = {
     "salsa": "kithlab.network.scorers.walks:Salsa",
     "borda": "kithlab.network.fusion.merging:Borda",
     "ranklearn": "kithlab.network.fusion.merging:RankLearn",
-    "knn_classifier": "kithlab.network.fusion.learners:KnnClassifier",
-    "decision_tree": "kithlab.network.fusion.learners:DecisionTree",
-    "adaboost": "kithlab.network.fusion.learners:AdaBoost",
+    "knn_classifier": "kithlab.network.fusion.classifiers:KnnClassifier",
+    "decision_tree": "kithlab.network.fusion.classifiers:DecisionTree",
+    "adaboost": "kithlab.network.fusion.classifiers:AdaBoost",
     "stacked": "kithlab.network.fusion.stacked:Stacked",
 }
 
@@ -40,6 +40,11 @@ RATINGS = {
     "stacked": "kithlab.ratings.stacked:Stacked",
 }
 
+_BASES = (
+    ("kithlab.network.scorers.base:Scorer", "kithlab.network.fusion.pool:Fusion"),
+    ("kithlab.ratings.predictor:Predictor", "kithlab.ratings.predictor:Fusion"),
+)
+
 
 def find(name: str, task: Task) -> tuple[str, type[Algorithm]]:
     """The import path and the class of a built-in name, or of a user's `package.module:Class`."""
@@ -53,8 +58,7 @@ def find(name: str, task: Task) -> tuple[str, type[Algorithm]]:
         found = load_class(name)
     except Exception as error:
         raise KithlabError(f"cannot load {name}: {type(error).__name__}: {error}") from error
-    base = "kithlab.ratings.predictor:Predictor" if task == "ratings" else "kithlab.network.scorers.base:Scorer"
-    bases = [base] if task == "ratings" else [base, "kithlab.network.fusion.base:Fusion"]
+    bases = _BASES[task == "ratings"]
     if not (isinstance(found, type) and issubclass(found, tuple(map(load_class, bases)))):
-        raise KithlabError(f"{name} must be a subclass of {base.replace(':', '.')}")
+        raise KithlabError(f"{name} must be a subclass of {' or '.join(bases).replace(':', '.')}")
     return name, load_class(name)

@@ -44,10 +44,6 @@ class Split(Section):
         return self
 
     @property
-    def fold_numbers(self) -> range:
-        return range(1, 1 + (self.folds if self.method == "kfold" else 1))
-
-    @property
     def stages(self) -> tuple[str, ...]:
         """The first one chooses the settings."""
         return ("validation", "test") if self.validation else ("test",)

@@ -1,27 +1,18 @@
-"""A log with its ids coded: what the ingest stage makes and every later stage starts from."""
+"""A log with its ids coded, and the folds that are cut from it."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Self
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-import pyarrow as pa
+import numpy as np
 
-from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray
-from kithlab.data.tables import read_arrays, read_json, read_table, write_arrays, write_json
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.pairs import order_by, pair_keys
+from kithlab.data.ids import Ids
+from kithlab.data.scale import Scale
 
-
-@dataclass(frozen=True)
-class Ids:
-    text: pa.Array
-    hashes: HashArray
-    users: int | None
-    """In bipartite data the users come first and then the items; this is how many users there are."""
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        table = read_table(folder / "ids.parquet")
-        users = read_json(folder / "data.json")["users"]
-        return cls(table["id"].combine_chunks(), table["hash"].to_numpy().copy(), users)
+FINAL = "final"
+"""The stage that fits on everything, and is judged on nothing."""
 
 
 @dataclass(frozen=True)
@@ -33,23 +24,59 @@ class Events:
     given: BoolArray | None = None
     """Which rows come from a given test file."""
 
-    def take(self, kept: BoolArray) -> "Events":
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def take(self, kept: BoolArray | IntArray | slice) -> "Events":
         return replace(self, **{name: column[kept] for name, column in vars(self).items() if column is not None})
+
+    def without_given(self) -> "Events":
+        return self if self.given is None else self.take(~self.given)
+
+    def latest_ratings(self) -> "Events":
+        """One rating a pair, sorted by user and item: the latest, or the mean of those that are equally late."""
+        if not len(self):
+            return self
+        pairs, values, times = pair_keys(self.first, self.second), np.asarray(self.value, np.float64), self.time
+        # Sorting by value too fixes the order in which a mean is summed.
+        order = order_by(pairs, values) if times is None else order_by(pairs, times, values)
+        pairs = pairs[order]
+        first = np.append(True, pairs[1:] != pairs[:-1])
+        kept = order[np.append(first[1:], True)]
+        group = np.cumsum(first) - 1
+        if times is not None:
+            latest = times[order] == times[kept][group]
+            order, group = order[latest], group[latest]
+        # Measured from one of them, the mean of equal ratings is exactly that rating.
+        offsets = np.bincount(group, values[order] - values[kept][group]) / np.bincount(group)
+        return replace(self.take(kept), value=values[kept] + offsets)
 
 
 @dataclass(frozen=True)
 class Dataset:
     ids: Ids
     events: Events
-    about: dict[str, Any]
-    """What was understood of the file, for people and for later stages."""
+    directed: bool
+    scale: Scale | None = None
+    """Only ratings have one."""
+    time_kind: Any = None
+    files: tuple[str, ...] = ()
+    """What to call the data, and its test file, in a message."""
 
-    def save(self, folder: Path) -> None:
-        write_arrays(folder / "ids.parquet", {"id": self.ids.text, "hash": self.ids.hashes})
-        write_arrays(folder / "events.parquet", vars(self.events))
-        write_json(folder / "data.json", self.about)
+    def moment(self, time: float) -> str:
+        if self.time_kind != "date":
+            return f"{time:.15g}"
+        return (datetime.fromtimestamp(0, UTC) + timedelta(seconds=float(time))).strftime("%Y-%m-%d %H:%M:%S")
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        events: dict[str, Any] = read_arrays(folder / "events.parquet")
-        return cls(Ids.load(folder), Events(**events), read_json(folder / "data.json"))
+    def whole(self) -> "Fold":
+        return Fold(0, FINAL, self, self.events.take(slice(0)))
+
+
+@dataclass(frozen=True)
+class Fold:
+    """What a model may see, and what judges it."""
+
+    number: int
+    stage: str
+    seen: Dataset
+    held_out: Events

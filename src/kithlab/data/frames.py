@@ -1,64 +1,59 @@
-"""Columns of a DataFrame handed to the Python interface, checked."""
+"""A frame handed to the Python interface: read by the rules of a file, and its ids given back as they came."""
 
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from kithlab.base.arrays import BoolArray, FloatArray
-from kithlab.data.reading.names import best_named
+from kithlab.config.algorithm import Task
+from kithlab.config.source import Source
+from kithlab.config.strict import checked
+from kithlab.data.reading.log import log_of
+from kithlab.data.reading.opening import typed_table
 from kithlab.errors import KithlabError
 
-
-def _column(frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
-    if not isinstance(frame, pd.DataFrame):
-        raise KithlabError(f"a pandas DataFrame with a column {name!r} is needed, not a {type(frame).__name__}")
-    if list(frame.columns).count(name) != 1:
-        raise KithlabError(f"the table needs one column named {name!r}; it has {', '.join(map(repr, frame.columns))}")
-    _refuse(frame, name, frame[name].isna().to_numpy(), "is missing")
-    return frame[name]
+NAME = "the table"
 
 
-def _refuse(frame: pd.DataFrame, name: str, bad: BoolArray, cause: str) -> None:
-    if bad.any():
-        raise KithlabError(f"the {name} in the row with index {frame.index[int(bad.argmax())]} {cause}")
+class Frame:
+    def __init__(self, frame: Any, task: Task, keys: dict[str, Any]) -> None:
+        """`keys` are those of a study's `data`. What `kithlab.read` noted on a frame lies under them."""
+        try:
+            self.frame: pd.DataFrame = frame if isinstance(frame, pd.DataFrame) else pa.table(frame).to_pandas()
+        except (TypeError, ValueError):
+            needed = "a DataFrame, or another table that Arrow can take, is needed"
+            raise KithlabError(f"{needed}, not a {type(frame).__name__}; kithlab.read reads a file") from None
+        stated = {key: value for key, value in keys.items() if value is not None}
+        self.keys = self.frame.attrs.get("kithlab", {}) | stated
+        self.table = pa.table([_as_arrow(column) for _, column in self.frame.items()], list(map(str, self.frame)))
+        cells = typed_table(NAME, self.table, lambda row: f"{NAME}, the row with index {self.frame.index[row]}")
+        self.log = log_of(cells, checked(Source, self.keys | {"path": NAME}), task)
+
+    def ends(self) -> "list[pd.Series[Any]]":
+        """The two ids of each event. Those of a group's members are text."""
+        columns = self.log.settled.columns
+        places: list[Any] = [columns.source or columns.user, columns.target or columns.item]
+        if None in places:
+            return [self.log.first.to_pandas(), self.log.second.to_pandas()]
+        return [self.frame.iloc[:, place - 1].reset_index(drop=True) for place in places]
+
+    def own_ids(self, text: pa.Array, side: int) -> Any:
+        """Ids as this frame has them. Unless it holds users and items, the side does not matter."""
+        own = slice(side, side + 1) if self.log.bipartite else slice(2)
+        ends, cells = self.ends()[own], [self.log.first, self.log.second][own]
+        if ends[0].dtype == ends[-1].dtype and ends[0].dtype.kind in "iu":
+            return pd.array(text.cast(cells[0].type).to_numpy(), ends[0].dtype)
+        kind = cells[0].type if cells[0].type == cells[-1].type else pa.large_string()
+        rows = pc.index_in(text.cast(kind), pa.chunked_array([each.cast(kind) for each in cells]))
+        ids = pd.concat(ends).take(rows.to_numpy())
+        return (ids.astype("category") if ends[0].dtype == "category" else ids).array
 
 
-def _as_arrow(column: "pd.Series[Any]") -> pa.Array:
-    cells = pa.array(column)
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-
-def id_column(frame: pd.DataFrame, name: str) -> pa.Array:
-    """Integers or text. A whole float is its integer, as pandas turns integers into floats so readily."""
-    column = _column(frame, name)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.astype(column.dtype.categories.dtype)
-    if column.dtype.kind == "f":
-        too_long = column.abs().to_numpy() > 2.0 ** (np.finfo(column.to_numpy().dtype).nmant + 1)
-        _refuse(frame, name, too_long, "has lost digits as a floating-point number; give ids as text")
-    if column.dtype.kind == "f" and (column % 1 == 0).all():
-        column = column.astype(np.int64)
-    elif column.dtype.kind not in "iu":
-        column = column.astype("str")
-    return _as_arrow(column)
-
-
-def number_column(frame: pd.DataFrame, name: str) -> FloatArray:
-    values = pd.to_numeric(_column(frame, name), errors="coerce").to_numpy(np.float64)
-    _refuse(frame, name, ~np.isfinite(values), "is not a finite number")
-    return values
-
-
-def time_column(frame: pd.DataFrame) -> FloatArray | None:
-    """`time`, or else the one column that is called something like it, as in a file."""
-    names = [str(name) for name in frame.columns]
-    found = ["time"] if "time" in names else [names[at] for at in best_named(names, "time", list(range(len(names))))]
-    if len(found) > 1:
-        raise KithlabError(f"the time could be {' or '.join(found)}; name one of them 'time'")
-    if not found:
-        return None
-    from kithlab.data.reading.times import times_of
-
-    return times_of(_as_arrow(_column(frame, found[0])))
+def _as_arrow(column: "pd.Series[Any]") -> Any:
+    """Objects of mixed or unknown types become text."""
+    with suppress(pa.ArrowException, OverflowError):
+        if not isinstance((cells := pa.array(column)).type, pa.BaseExtensionType):
+            return cells
+    return pa.array(column.astype("str"))

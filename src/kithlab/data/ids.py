@@ -1,5 +1,9 @@
 """Ids are text. Inside, each is a code that follows from the set of ids alone, never from row order."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,8 +12,8 @@ from kithlab.base.arrays import HashArray, IntArray
 from kithlab.base.hashing import pair_hash, salted
 
 
-def encode(*columns: pa.Array) -> tuple[pa.Array, list[IntArray]]:
-    """The distinct ids as sorted text, and each column as positions among them.
+def encode(*columns: pa.Array) -> tuple[pa.Array, IntArray]:
+    """The distinct ids as sorted text, and the columns end to end as positions among them.
 
     Integer columns are coded before they become text, which spares a string per row.
     """
@@ -20,8 +24,7 @@ def encode(*columns: pa.Array) -> tuple[pa.Array, list[IntArray]]:
     order = pc.sort_indices(ids).to_numpy()
     position = np.empty(len(ids), np.int32)
     position[order] = np.arange(len(ids), dtype=np.int32)
-    codes = position[coded.indices.to_numpy()]
-    return ids.take(order), list(np.split(codes, np.cumsum([len(column) for column in columns])[:-1]))
+    return ids.take(order), position[coded.indices.to_numpy()]
 
 
 def hash_ids(ids: pa.Array, seed: int) -> HashArray:
@@ -38,21 +41,25 @@ def hash_ids(ids: pa.Array, seed: int) -> HashArray:
     return hashes
 
 
-def hash_items(ids: pa.Array, seed: int) -> HashArray:
-    """Unrelated to the hashes of users with the same ids."""
-    return salted(hash_ids(ids, seed), "item")
+@dataclass(frozen=True)
+class Ids:
+    text: pa.Array
+    hashes: HashArray
+    users: int | None
+    """In bipartite data the users come first and then the items; this is how many users there are."""
+    seed: int
 
+    @classmethod
+    def of(
+        cls, firsts: Sequence[pa.Array], seconds: Sequence[pa.Array], bipartite: bool, seed: int
+    ) -> tuple[Self, IntArray, IntArray]:
+        """The ids of some tables' two columns, and the codes of those columns, each end to end.
 
-def encode_sides(
-    first: pa.Array, second: pa.Array, bipartite: bool, seed: int
-) -> tuple[pa.Array, HashArray, int | None, IntArray, IntArray]:
-    """The ids, their hashes, the number of users if bipartite, and the two columns' codes.
-
-    Users and items are coded apart, the users first, so that user 1 is not item 1.
-    """
-    if not bipartite:
-        ids, (first_codes, second_codes) = encode(first, second)
-        return ids, hash_ids(ids, seed), None, first_codes, second_codes
-    (users, (user_codes,)), (items, (item_codes,)) = encode(first), encode(second)
-    hashes = np.concatenate([hash_ids(users, seed), hash_items(items, seed)])
-    return pa.concat_arrays([users, items]), hashes, len(users), user_codes, item_codes + len(users)
+        Users and items are coded apart, so that user 1 is not item 1.
+        """
+        if not bipartite:
+            ids, codes = encode(*firsts, *seconds)
+            return cls(ids, hash_ids(ids, seed), None, seed), codes[: len(codes) // 2], codes[len(codes) // 2 :]
+        (users, user_codes), (items, item_codes) = encode(*firsts), encode(*seconds)
+        hashes = np.concatenate([hash_ids(users, seed), salted(hash_ids(items, seed), "item")])
+        return cls(pa.concat_arrays([users, items]), hashes, len(users), seed), user_codes, item_codes + len(users)

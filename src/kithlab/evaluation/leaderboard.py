@@ -1,6 +1,7 @@
 """The leaderboard: who won on validation, how they fare on test, and how sure that is."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -10,9 +11,7 @@ import numpy as np
 import pandas as pd
 
 from kithlab.base.arrays import FloatArray
-from kithlab.config.metric_names import merit, metric_names, sign
-from kithlab.config.protocol import Protocol
-from kithlab.evaluation.selection import most_often
+from kithlab.config.protocol import Protocol, merit, metric_names, sign
 from kithlab.evaluation.uncertainty import holm, margin, paired_p_value
 
 LEVEL = 0.05
@@ -25,10 +24,10 @@ class Entry:
 
     metrics: pd.DataFrame
     shifts: pd.DataFrame
-    chosen: Mapping[str, list[str]]
-    """For each selecting metric, the best setting in each fold."""
-    fit_seconds: float
-    score_seconds: float
+    chosen: list[str]
+    """The setting in each fold."""
+    seconds: list[list[float]]
+    """Of fitting and of scoring, in the folds that were timed."""
 
     @cached_property
     def unit_shifts(self) -> FloatArray:
@@ -36,11 +35,15 @@ class Entry:
         totals: FloatArray = self.shifts.groupby("unit")["shift"].sum().to_numpy(float)
         return totals / len(set(self.shifts["fold"]))
 
-    def by_fold(self, stage: str, chosen_by: str) -> pd.DataFrame:
+    def by_fold(self, stage: str) -> pd.DataFrame:
         """A row per fold and a column per metric, of the setting chosen in that fold."""
         rows = self.metrics[self.metrics["stage"] == stage]
-        choices = dict(zip(sorted(rows["fold"].unique()), self.chosen[chosen_by], strict=True))
+        choices = dict(zip(sorted(rows["fold"].unique()), self.chosen, strict=True))
         return rows[rows["params"] == rows["fold"].map(choices)].pivot(index="fold", columns="metric", values="value")
+
+
+def most_often(choices: Sequence[str]) -> str:
+    return Counter(choices).most_common(1)[0][0]
 
 
 def ranks_by(metric: str, figures: "pd.Series[float]") -> "pd.Series[float]":
@@ -49,25 +52,22 @@ def ranks_by(metric: str, figures: "pd.Series[float]") -> "pd.Series[float]":
 
 
 def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFrame:
-    metric, several = protocol.select[0], len(protocol.folds) > 1
-    tests = {label: entry.by_fold("test", metric) for label, entry in entries.items()}
-    figure = pd.Series(
-        {label: entry.by_fold(protocol.stages[0], metric)[metric].mean() for label, entry in entries.items()}
-    )
+    metric, several = protocol.select[0], protocol.folds > 1
+    tests = {label: entry.by_fold("test") for label, entry in entries.items()}
+    figure = pd.Series({label: entry.by_fold(protocol.stages[0])[metric].mean() for label, entry in entries.items()})
     order = ranks_by(metric, figure).sort_values(kind="stable").index
     means = pd.DataFrame({label: tests[label].mean() for label in order}).T
     names = [name for name in dict.fromkeys([metric, *metric_names(protocol.task, protocol.cutoffs)]) if name in means]
 
-    board = pd.DataFrame({"params": {label: most_often(entries[label].chosen[metric]) for label in order}})
-    if len(protocol.stages) > 1:
+    board = pd.DataFrame({"params": {label: most_often(entries[label].chosen) for label in order}})
+    if protocol.validated:
         board[f"validation_{metric}"] = figure
     board = pd.concat([board, means[names[:1]], _certainty(entries, means[metric], protocol), means[names[1:]]], axis=1)
     if several:
         spreads = pd.DataFrame({label: tests[label].std() for label in order}).T[names]
         ranks = pd.DataFrame({name: ranks_by(name, means[name]).astype("Int64") for name in names})
         board = pd.concat([board, spreads.add_suffix("_sd"), ranks.add_suffix("_rank")], axis=1)
-    for clock in "fit_seconds", "score_seconds":
-        board[clock] = [round(getattr(entries[label], clock), 4) for label in order]
+    board[["fit_seconds", "score_seconds"]] = [np.mean(entries[label].seconds, axis=0).round(4) for label in order]
     return board.rename_axis("algorithm").reset_index()
 
 
@@ -105,7 +105,7 @@ def pairwise_tests(entries: Mapping[str, Entry], board: pd.DataFrame, metric: st
 def verdict(board: pd.DataFrame, protocol: Protocol, fewest_labels: int) -> dict[str, Any]:
     """The winner, and the answer in words."""
     metric, first = protocol.select[0], board.iloc[0]
-    validated = len(protocol.stages) > 1
+    validated = protocol.validated
     words = [
         f"{first['algorithm']} {'wins on validation' if validated else 'is best on test'}, with a test {metric} of "
         f"{first[metric]:.4g} (95 % interval {first['ci_low']:.4g} to {first['ci_high']:.4g})."

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.base.ratios import ratio
+from kithlab.base.arrays import FloatArray, IntArray, ratio
 
 
 def ratio_shifts(numerators: FloatArray, denominators: FloatArray, root: bool = False) -> FloatArray:

@@ -1,6 +1,8 @@
 """Turning a ranking into recommendations: full lists, and a reason for each."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kithlab.base.arrays import Array, BoolArray, IntArray
 from kithlab.base.compiled import in_threads, kernel
@@ -13,6 +15,7 @@ from kithlab.network.ranking import rank
 from kithlab.network.scores import ByTarget
 
 NAMED_CONTACTS = 3
+_FILLER = "popular; the model has no more to offer"
 
 
 def filled(listing: Listing, graph: Graph, overall: bool, top: int, threads: int) -> tuple[Listing, BoolArray]:
@@ -32,6 +35,25 @@ def filled(listing: Listing, graph: Graph, overall: bool, top: int, threads: int
     whole = Listing(source, target, np.append(listing.score, np.zeros(len(spare), np.float32)))
     order = np.arange(len(whole)) if overall else np.argsort(source, kind="stable")
     return whole.take(order), order >= len(listing)
+
+
+def reasons(graph: Graph, source: IntArray, target: IntArray, filler: BoolArray, threads: int) -> pa.Array:
+    def words(*choices: str) -> pa.Array:
+        return pa.array(choices, pa.large_string())
+
+    plain = words("", _FILLER).take(filler.astype(np.int8))
+    if graph.items is not None:
+        return plain
+    counts, named = shared_contacts(graph, source, target, threads)
+    starts = np.concatenate([[0], np.cumsum(np.minimum(counts, NAMED_CONTACTS))])
+    names = pc.binary_join(pa.LargeListArray.from_arrays(starts, graph.ids.take(named[named >= 0])), words(", ")[0])
+    distinct, which = np.unique(counts, return_inverse=True)
+    openings = [
+        f"{count} shared contact{'s' * (count != 1)}{', such as' if count > NAMED_CONTACTS else ':'} "
+        for count in distinct.tolist()
+    ]
+    shared = pc.binary_join_element_wise(words(*openings).take(which), names, words("")[0])
+    return pc.if_else((counts > 0) & ~filler, shared, plain)
 
 
 def shared_contacts(graph: Graph, source: IntArray, target: IntArray, threads: int) -> tuple[IntArray, IntArray]:

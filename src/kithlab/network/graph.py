@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
-from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.arrays import FloatArray, HashArray, IntArray, Sparse
 from kithlab.base.pairs import order_by, oriented, pair_ends, pair_keys, run_starts
+from kithlab.data.dataset import FINAL, Events, Fold
 from kithlab.errors import KithlabError
 
 Orientation = Literal["out", "in", "und", "mutual"]
@@ -29,16 +31,9 @@ class Links:
     last: FloatArray | None = None
 
     @classmethod
-    def from_events(
-        cls,
-        source: IntArray,
-        target: IntArray,
-        weight: FloatArray | None,
-        time: FloatArray | None,
-        directed: bool,
-    ) -> Self:
+    def of(cls, events: Events, directed: bool) -> Self:
         """Merge repeated pairs and drop self-loops."""
-        source, target = oriented(source, target, directed)
+        (source, target), weight, time = oriented(events.first, events.second, directed), events.value, events.time
         keys = pair_keys(source, target)
         if weight is None and time is None:
             # With nothing to carry along, the keys themselves are sorted, which is several times faster.
@@ -111,20 +106,19 @@ class Graph:
     items: int | None = None
     """In bipartite data, how many of the first nodes are items."""
     exclude_followers: bool = True
-    _matrices: dict[tuple[Orientation, bool, float | None], Sparse] = field(default_factory=dict, repr=False)
+    ids: pa.Array = None
+    """Each node's id in the user's data, as text."""
+    fold: int = 0
+    stage: str = FINAL
+    _matrices: dict[tuple[Orientation, bool, float | None], Sparse] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @classmethod
-    def of(
-        cls,
-        links: Links,
-        hashes: HashArray,
-        *,
-        directed: bool,
-        is_item: BoolArray | None = None,
-        keep_unseen: bool = False,
-        exclude_followers: bool = True,
-    ) -> Self:
-        """Renumber links given in study codes."""
+    def seen_in(cls, fold: Fold, keep_unseen: bool = False, exclude_followers: bool = True) -> Self:
+        ids, directed = fold.seen.ids, fold.seen.directed
+        links, hashes = Links.of(fold.seen.events, directed), ids.hashes
+        is_item = None if ids.users is None else np.arange(len(hashes)) >= ids.users
         degree = np.bincount(links.source, minlength=len(hashes))
         degree += np.bincount(links.target, minlength=len(hashes))
         nodes = np.argsort(hashes)
@@ -135,7 +129,8 @@ class Graph:
         local = local_codes(nodes, len(hashes))
         links = replace(links, source=local[links.source], target=local[links.target])
         items = None if is_item is None else int(is_item[nodes].sum())
-        return cls(links, nodes, hashes[nodes], directed, items, exclude_followers)
+        text = ids.text.take(nodes)
+        return cls(links, nodes, hashes[nodes], directed, items, exclude_followers, text, fold.number, fold.stage)
 
     @property
     def size(self) -> int:

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from kithlab.base.arrays import IntArray, Sparse
+from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.base.pairs import oriented
+from kithlab.data.dataset import Fold
 from kithlab.network.graph import Graph, Links, local_codes, matrix_of
 from kithlab.network.listing import Candidates, entries
 
@@ -20,11 +21,16 @@ class Holdout:
     relevant: Sparse
     """The held-out links that are candidates: RECIPROCAL where the reverse is one too, else ONE_WAY."""
     overall: bool
+    part: IntArray | None = None
+    """The sources of a job that takes only a range of them."""
+    thresholds: FloatArray | None = None
+    """For its AUC: the scores of the relevant pairs of all ranges."""
 
     @classmethod
-    def of(cls, graph: Graph, held_out: Links, codes: int, overall: bool) -> tuple[Self, dict[str, int]]:
-        """From held-out links in study codes. Also counts the new ones that no method could find."""
-        local = local_codes(graph.nodes, codes)
+    def of(cls, fold: Fold, overall: bool, **options: bool) -> tuple[Self, dict[str, int]]:
+        """Also counts the new links that no method could find."""
+        graph, held_out = Graph.seen_in(fold, **options), Links.of(fold.held_out, fold.seen.directed)
+        local = local_codes(graph.nodes, len(fold.seen.ids.hashes))
         source, target = local[held_out.source], local[held_out.target]
         known = (source >= 0) & (target >= 0)
         source, target = source[known], target[known]
@@ -41,6 +47,10 @@ class Holdout:
         if not graph.directed and not overall:
             relevant = relevant + relevant.T
         return cls(graph, (relevant + relevant.multiply(relevant.T)).tocsr().sorted_indices(), overall), counts
+
+    @property
+    def train(self) -> Graph:
+        return self.graph
 
     @cached_property
     def candidates(self) -> Candidates:

@@ -1,6 +1,6 @@
 """What is asked of the row loop, and what it returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -26,14 +26,8 @@ class Candidates:
 
     @classmethod
     def of(cls, graph: Graph, overall: bool = False) -> Self:
-        return cls(
-            graph.hashes,
-            graph.sources,
-            graph.targets,
-            graph.excluded,
-            overall,
-            overall and not graph.directed,
-        )
+        unordered = overall and not graph.directed
+        return cls(graph.hashes, graph.sources, graph.targets, graph.excluded, overall, unordered)
 
     @classmethod
     def anyone(cls, graph: Graph) -> Self:
@@ -82,6 +76,8 @@ class Listing:
     answers: FloatArray = field(default_factory=lambda: np.empty(0, np.float32))
     """The asked pairs' scores, in the order of that matrix; 0 outside the request's sources."""
     bins: IntArray = field(default_factory=lambda: np.empty(0, np.int64))
+    thresholds: FloatArray | None = None
+    """What the candidates in `bins` were counted against."""
 
     def __len__(self) -> int:
         return len(self.source)
@@ -99,7 +95,7 @@ class Listing:
         return np.searchsorted(self.source, np.arange(size + 1, dtype=self.source.dtype)).astype(np.int32)
 
     def take(self, kept: IntArray | BoolArray) -> "Listing":
-        return Listing(self.source[kept], self.target[kept], self.score[kept], self.answers, self.bins)
+        return replace(self, source=self.source[kept], target=self.target[kept], score=self.score[kept])
 
     def matrix(self, size: int) -> Sparse:
         """Per-source lists as rows, best first."""

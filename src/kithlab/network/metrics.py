@@ -88,8 +88,9 @@ def sample_lengths(length: int, points: int = 200) -> IntArray:
 class Roc:
     """The ROC of all candidate pairs, from their counts against the relevant pairs' distinct scores."""
 
-    def __init__(self, listing: Listing, thresholds: FloatArray) -> None:
-        self.places = bins_of(listing.answers, thresholds)
+    def __init__(self, listing: Listing) -> None:
+        assert listing.thresholds is not None
+        self.places = bins_of(listing.answers, listing.thresholds)
         self.positives = np.bincount(self.places, minlength=len(listing.bins))
         self.negatives = listing.bins - self.positives
 

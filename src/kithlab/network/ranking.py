@@ -78,7 +78,7 @@ def rank_together(models: Sequence[Scores], candidates: Candidates, request: Req
         listing = merge(parts, candidates, request.top)
         if not np.isfinite(listing.score).all():
             raise KithlabError("scores exceed float32's range (3e38); scale the weights down")
-        listings.append(replace(listing, answers=run.answers[lane], bins=bins))
+        listings.append(replace(listing, answers=run.answers[lane], bins=bins, thresholds=request.thresholds))
     return listings
 
 
@@ -92,6 +92,7 @@ def merge(parts: Sequence[Listing], candidates: Candidates, top: int) -> Listing
         score=np.concatenate([part.score for part in parts]),
         answers=np.sum([part.answers for part in parts], axis=0),
         bins=np.sum([part.bins for part in parts], axis=0),
+        thresholds=parts[0].thresholds,
     )
     return _in_order(whole, candidates, top) if candidates.overall else whole
 

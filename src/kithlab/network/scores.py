@@ -5,7 +5,7 @@ In every form a candidate that scores exactly 0 is not listed.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,17 @@ from scipy import sparse
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.errors import KithlabError
 from kithlab.network.graph import scaled
+
+
+@dataclass(frozen=True, eq=False)
+class RowsOf:
+    """Some rows of left · right, a product too large to hold. Either may be sparse."""
+
+    left: Any
+    right: Any
+
+    def __call__(self, rows: IntArray) -> Any:
+        return self.left[rows] @ self.right
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +63,7 @@ class Dense:
     @classmethod
     def of_factors(cls, sources: FloatArray, targets: FloatArray) -> Self:
         """score[u, v] = sources[u] · targets[v]"""
-        return cls(lambda rows: sources[rows] @ targets.T, lambda rows: targets[rows] @ sources.T)
+        return cls(RowsOf(sources, targets.T), RowsOf(targets, sources.T))
 
     def mean_with_transpose(self) -> "Dense":
         columns = self.columns

@@ -33,17 +33,13 @@ class Barcodes(NamedTuple):
     max_dimension: int
     """The highest dimension that was searched, whether or not it has a bar."""
 
-    def up_to(self, max_dimension: int) -> "Barcodes":
-        kept = self.dimension <= max_dimension
-        return Barcodes(self.owner[kept], self.dimension[kept], self.birth[kept], self.death[kept], max_dimension)
-
 
 def item_numbers(train: Ratings) -> IntArray:
     """The id, where the rated items' ids are distinct integers; else its place among them in sorted order."""
     import pyarrow.compute as pc
 
     seen = train.seen("item")
-    ids = train.item_ids.take(seen)
+    ids = train.ids["item"].take(seen)
     numbers = np.zeros(train.rows["item"].size, np.int64)
     # Up to 18 digits, differences fit in 64 bits.
     if pc.all(pc.match_substring_regex(ids, r"^[+-]?0*[0-9]{1,18}$")).as_py():
@@ -76,13 +72,8 @@ def _compute(train: Ratings, max_dimension: int, threads: int) -> Barcodes:
     seen = train.seen("user")
     heights[seen] = np.maximum.reduceat(y, rows.starts[seen]) - np.minimum.reduceat(y, rows.starts[seen])
 
-    tree_points, lengths, loop_points = map(
-        np.concatenate,
-        zip(
-            *in_threads(lambda span: _trees(rows, x, y, heights, span), spans(rows.counts, threads), threads),
-            strict=True,
-        ),
-    )
+    trees = in_threads(lambda span: _trees(rows, x, y, heights, span), spans(rows.counts, threads), threads)
+    tree_points, lengths, loop_points = map(np.concatenate, zip(*trees, strict=True))
     parts = [np.column_stack([owners[tree_points], np.zeros((len(lengths), 2)), lengths])]
 
     if max_dimension:

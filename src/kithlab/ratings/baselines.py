@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.base.compiled import kernel
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.ratings.matrix import OTHER, SIDES, Ratings, Side
@@ -14,10 +14,6 @@ from kithlab.ratings.predictor import Model, Prediction, Predictor
 from kithlab.ratings.rows import Rows
 
 _MOST_ROUNDS = 1000
-
-
-def both_seen(train: Ratings, users: IntArray, items: IntArray) -> BoolArray:
-    return (train.rows["user"].counts > 0)[users] & (train.rows["item"].counts > 0)[items]
 
 
 @dataclass(frozen=True)
@@ -81,7 +77,7 @@ class BiasModel(Model):
     def predict(self, users: IntArray, items: IntArray, threads: int = 1) -> Prediction:
         users, items = self.train.checked(users, items)
         values = self.train.mean + self.biases["user"][users] + self.biases["item"][items]
-        return Prediction.on(self.train.scale, values, both_seen(self.train, users, items))
+        return Prediction.on(self.train.scale, values, self.train.knows(users, items))
 
 
 class Bias(Predictor):

@@ -6,10 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.base.compiled import kernel
-from kithlab.base.threads import one_blas_thread
+from kithlab.base.compiled import kernel, one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
-from kithlab.ratings.baselines import Bias, both_seen
+from kithlab.ratings.baselines import Bias
 from kithlab.ratings.matrix import OTHER, SIDES, Ratings, Side
 from kithlab.ratings.predictor import Model, Prediction, Predictor
 from kithlab.ratings.spectral import COORDINATES, implicit_coordinates, truncated_svd
@@ -31,7 +30,7 @@ class FactorModel(Model):
         scores = np.empty(len(users))
         _score(self.vectors["user"], self.vectors["item"], users, items, scores)
         values = self.train.mean + self.spread * scores
-        return Prediction.on(self.train.scale, values, both_seen(self.train, users, items))
+        return Prediction.on(self.train.scale, values, self.train.knows(users, items))
 
 
 class BiasedMf(Predictor):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -14,31 +14,14 @@ from kithlab.ratings import similarity as similarities
 from kithlab.ratings.barcodes import barcodes
 from kithlab.ratings.baselines import Bias, MeanModel
 from kithlab.ratings.matrix import OTHER, Ratings, Side
-from kithlab.ratings.neighbors import Block, Similarity, neighbor_means
+from kithlab.ratings.measures import MEASURES
+from kithlab.ratings.neighbors import Similarity, neighbor_means
 from kithlab.ratings.overlap import barcode_similarity
 from kithlab.ratings.predictor import Model, Prediction, Predictor
 from kithlab.ratings.rows import Rows
 from kithlab.ratings.similarity import Input
 
-SimilarityName = Literal[
-    "ntj",
-    "triangle_jaccard",
-    "jaccard",
-    "cosine",
-    "pearson",
-    "bhattacharyya",
-    "euclidean",
-    "manhattan",
-    "sorensen",
-    "canberra",
-    "lorentzian",
-    "divergence",
-    "centered_cosine",
-    "pearson_baseline",
-    "barcode",
-    "random",
-    "constant",
-]
+SimilarityName: TypeAlias = Literal[*MEASURES, "jaccard", "barcode", "random", "constant"]  # type: ignore[valid-type]
 Centering = Literal["centered", "weighted", "baseline"]
 
 _CENTERED: dict[str, Centering] = {"centered_cosine": "centered", "pearson_baseline": "baseline"}
@@ -221,12 +204,3 @@ class KnnModel(Model):
         ):
             covered = ~np.isnan(means)
             yield Prediction.on(train.scale, np.where(covered, centres + means, fallback), covered)
-
-    def similarities(self, rows: Sequence[int] | IntArray) -> FloatArray:
-        """These items' (or users') similarities to all; 0 where either has no rating."""
-        seen = self.train.rows[self.side].counts > 0
-        chosen = np.arange(len(seen), dtype=np.uint32)[rows]
-        block = Block.empty(len(chosen), len(seen))
-        block.rows[:], block.wanted[:], block.counts[:] = chosen, np.arange(len(seen)), len(seen)
-        self.fill(block)
-        return np.where(np.outer(seen[chosen], seen), block.similarities, 0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.base.compiled import in_threads, kernel
+from kithlab.base.compiled import kernel
 from kithlab.ratings.barcodes import Barcodes
 from kithlab.ratings.neighbors import Block, Similarity
 
@@ -32,8 +32,6 @@ class _Bars(NamedTuple):
         codes = barcodes.owner.astype(np.int64) * dimensions + barcodes.dimension
         births, deaths = np.asarray(barcodes.birth, np.float64), np.asarray(barcodes.death, np.float64)
         steps = np.diff(codes)
-        if (steps < 0).any() or ((steps == 0) & (births[1:] == 0) & (np.diff(deaths) < 0)).any():
-            raise ValueError("the bars must be sorted by owner, dimension, birth and death")
         fresh = np.ones(len(codes), np.bool_)
         fresh[1:] = (steps != 0) | (np.diff(births) != 0) | (np.diff(deaths) != 0)
         firsts = np.flatnonzero(fresh)
@@ -50,22 +48,6 @@ class _Bars(NamedTuple):
 
 def barcode_similarity(barcodes: Barcodes, users: int) -> Similarity:
     return partial(_fill, _Bars.of(barcodes, users))
-
-
-def all_pairs(barcodes: Barcodes, users: int, threads: int = 1) -> FloatArray:
-    """The whole users × users matrix. Prediction never holds it."""
-    fill = barcode_similarity(barcodes, users)
-    lower = np.zeros((users, users))
-
-    def work(first: int) -> None:
-        block = Block.empty(1, users)
-        block.wanted[:] = np.arange(users)
-        for user in range(first, users, threads):
-            block.rows[0], block.counts[0] = user, user + 1
-            fill(block._replace(similarities=lower[user : user + 1]))
-
-    in_threads(work, range(threads), threads)
-    return np.maximum(lower, lower.T)
 
 
 @kernel(allocates=False, forceinline=True)

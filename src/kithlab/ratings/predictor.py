@@ -1,17 +1,18 @@
-"""What a rating predictor is: a setting that fits a model, and a model that predicts pairs."""
+"""What a rating predictor is: a setting that fits a model, and a model that predicts pairs. Likewise a combiner."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from kithlab.base.arrays import BoolArray, FloatArray, IntArray
-from kithlab.config.algorithm import Algorithm
+from kithlab.config.algorithm import Algorithm, Combiner
+from kithlab.data.scale import Scale
 from kithlab.errors import KithlabError
 from kithlab.ratings.matrix import Ratings
-from kithlab.ratings.scale import Scale
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,35 @@ class Predictor(Algorithm):
     ) -> Iterator[tuple[Self, Prediction]]:
         """Every setting with its predictions, in whatever order shares the most work."""
         for setting in settings:
-            # A user's own model may neither clip nor check.
-            raw = setting.fit(train, threads).predict(users, items, threads)
-            yield setting, Prediction.on(train.scale, raw.values, raw.covered)
+            yield setting, predicted(setting.fit(train, threads), train, users, items, threads)
+
+
+def predicted(model: Model, train: Ratings, users: IntArray, items: IntArray, threads: int) -> Prediction:
+    """A user's own model may neither clip nor check."""
+    raw = model.predict(users, items, threads)
+    return Prediction.on(train.scale, raw.values, raw.covered)
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Some pairs, with a column for each member's predictions. The members were fitted on `train`."""
+
+    train: Ratings
+    users: IntArray
+    items: IntArray
+    predictions: FloatArray
+
+    def take(self, rows: IntArray | BoolArray | slice) -> Self:
+        return replace(self, users=self.users[rows], items=self.items[rows], predictions=self.predictions[rows])
+
+    def only(self, members: Sequence[int]) -> Self:
+        return replace(self, predictions=self.predictions.take(members, axis=1))
+
+
+class Fusion(Combiner):
+    """Combines a ratings study's predictors. A subclass needs only `learn`."""
+
+    members_field = "predictors"
+
+    predictors: tuple[str, ...] | None = Field(default=None, min_length=1)
+    """Labels of the algorithms to combine; left out, all of them."""

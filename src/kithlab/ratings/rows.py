@@ -4,9 +4,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.base.compiled import kernel
 
 
 class Rows(NamedTuple):
@@ -20,15 +20,11 @@ class Rows(NamedTuple):
     @classmethod
     def grouped(cls, owners: IntArray, columns: IntArray, values: FloatArray, size: int) -> "Rows":
         """`size` rows, each keeping its entries in the order given."""
-        rows = cls(np.zeros(size + 1, np.int64), np.empty(len(owners), np.uint32), np.empty(len(owners)))
-        np.cumsum(np.bincount(owners, minlength=size), out=rows.starts[1:])
-        _deal(
-            np.require(owners, np.uint32, ["C", "W"]),
-            np.require(columns, np.uint32, ["C", "W"]),
-            np.require(values, np.float64, ["C", "W"]),
-            rows._replace(starts=rows.starts.copy()),
-        )
-        return rows
+        entries = sparse.coo_array((np.asarray(values, np.float64), (owners, columns)), (size, 2**31 - 1))
+        # This spares the search for repeats, which would sort each row.
+        entries.has_canonical_format = True
+        rows = entries.tocsr()
+        return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.uint32), rows.data)
 
     @property
     def size(self) -> int:
@@ -68,13 +64,3 @@ def spans(costs: FloatArray | IntArray, threads: int) -> list[tuple[int, int]]:
     inner = np.searchsorted(running, running[-1] * np.arange(1, pieces) / pieces)
     cuts = np.unique([0, *inner, len(costs)]).tolist()
     return list(pairwise(cuts))
-
-
-@kernel(allocates=False)
-def _deal(owners: IntArray, columns: IntArray, values: FloatArray, rows: Rows) -> None:
-    """A counting sort; it uses up `rows.starts`."""
-    for entry in range(len(owners)):
-        place = rows.starts[owners[entry]]
-        rows.starts[owners[entry]] = place + 1
-        rows.columns[place] = columns[entry]
-        rows.values[place] = values[entry]

@@ -13,8 +13,7 @@ from kithlab.base.arrays import FloatArray, HashArray, IntArray
 from kithlab.base.compiled import kernel
 from kithlab.base.hashing import salted
 from kithlab.base.lanes import add_lanes
-from kithlab.ratings.channels import channel_vectors
-from kithlab.ratings.matrix import OTHER, Ratings, Side
+from kithlab.ratings.matrix import OTHER, Ratings, Side, channel_vectors
 from kithlab.ratings.measures import COSINE, EUCLIDEAN, MEASURES, PEARSON, from_sums, size_term, term
 from kithlab.ratings.neighbors import Block, Similarity, mix
 from kithlab.ratings.rows import Rows
@@ -70,12 +69,14 @@ def on_corated(rows: Rows, raters: Rows, name: str) -> Similarity:
 
 def discounted(inner: Similarity, train: Ratings, side: Side, *, jaccard: bool, shrinkage: float) -> Similarity:
     """`inner` times the Jaccard index of the raters, if asked, and (n − 1) / (n − 1 + shrinkage) for n co-raters."""
+    return partial(_fill_discounted, inner, train.rows[side], train.rows[OTHER[side]], jaccard, shrinkage)
 
-    def fill(block: Block) -> None:
-        inner(block)
-        _discount(train.rows[side], train.rows[OTHER[side]], jaccard, shrinkage, block)
 
-    return fill
+def _fill_discounted(
+    inner: Similarity, rows: Rows, raters: Rows, jaccard: bool, shrinkage: float, block: Block
+) -> None:
+    inner(block)
+    _discount(rows, raters, jaccard, shrinkage, block)
 
 
 def _totals(measure: int, rows: Rows, positions: int) -> _Totals:

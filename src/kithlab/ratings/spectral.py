@@ -3,8 +3,8 @@
 import numpy as np
 
 from kithlab.base.arrays import FloatArray
+from kithlab.base.compiled import one_blas_thread
 from kithlab.base.hashing import pair_hash, salted, uniform
-from kithlab.base.threads import one_blas_thread
 from kithlab.ratings.matrix import Ratings, Side
 
 COORDINATES = 32

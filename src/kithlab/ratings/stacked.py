@@ -1,22 +1,52 @@
 """Learning from validation labels how to combine the other algorithms' predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
 
 from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import one_blas_thread
 from kithlab.base.hashing import pair_hash, salted
-from kithlab.base.threads import one_blas_thread
 from kithlab.base.trees import Trees
-from kithlab.config.algorithm import Combiner, Facts
-from kithlab.ratings.baselines import Bias, both_seen
-from kithlab.ratings.blend import Blend
-from kithlab.ratings.channels import channel_vectors
-from kithlab.ratings.matrix import SIDES, Ratings, Side
-from kithlab.ratings.predictor import Prediction
+from kithlab.config.algorithm import Lesson
+from kithlab.ratings.baselines import Bias
+from kithlab.ratings.matrix import SIDES, Ratings, Side, channel_vectors
+from kithlab.ratings.predictor import Fusion, Pool
 from kithlab.ratings.spectral import implicit_coordinates
+
+# The weights are drawn towards equal shares, as if by this many more labels.
+_PRIOR_LABELS = 3.0
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Weights that are not negative and sum to 1, so that even a few labels cannot lead far astray."""
+
+    weights: FloatArray
+
+    @classmethod
+    def fit(cls, base: FloatArray, truth: FloatArray) -> Self:
+        from scipy.optimize import nnls
+
+        errors, count = base - truth[:, None], base.shape[1]
+        typical = np.sqrt(np.mean(errors**2)) if errors.any() else 1.0
+        # For w on the simplex the blend's error is errors @ w. The least-squares solution with one more
+        # equation, Σ w = 1, is the constrained one times a constant.
+        size = np.sqrt(len(truth) + _PRIOR_LABELS)
+        system = np.vstack([errors / typical, np.sqrt(_PRIOR_LABELS) * np.eye(count), np.full(count, size)])
+        weights, _ = nnls(system, np.append(np.zeros(len(system) - 1), size), maxiter=100 * count)
+        return cls(weights / weights.sum())
+
+    def __call__(self, base: FloatArray) -> FloatArray:
+        # Column by column, since BLAS rounds a row differently by where it stands.
+        blended = np.zeros(len(base))
+        for weight, column in zip(self.weights, base.T, strict=True):
+            blended += weight * column
+        return blended
+
 
 _FEWEST_LABELS = 1000
 _MOST_LABELS = 300_000
@@ -48,23 +78,17 @@ class Stack:
     coordinates: dict[Side, FloatArray]
     """Kept from the learning data, since another decomposition would point its axes elsewhere."""
 
-    def predict(
-        self, train: Ratings, users: IntArray, items: IntArray, base: FloatArray, threads: int = 1
-    ) -> Prediction:
-        """`base` holds the same algorithms' predictions as in learning, now fitted on `train`."""
-        users, items, base = _checked(train, users, items, base)
-        if base.shape[1] != len(self.blend.weights):
-            raise ValueError("the stack was learned from another number of algorithms")
-        values = self.blend(base)
+    def __call__(self, pool: Pool, threads: int = 1) -> FloatArray:
+        values = self.blend(pool.predictions)
         for start in range(0, len(values) if self.boosters else 0, _PAIRS_AT_ONCE):
             part = slice(start, start + _PAIRS_AT_ONCE)
-            features = _features(train, self.coordinates, users[part], items[part], base[part], values[part])
+            features = _features(pool.take(part), self.coordinates, values[part])
             corrections = [booster(features, threads) for booster in self.boosters]
-            values[part] += _width(train) * sum(corrections) / len(corrections)
-        return Prediction.on(train.scale, values, both_seen(train, users, items))
+            values[part] += _width(pool.train) * sum(corrections) / len(corrections)
+        return values
 
 
-class Stacked(Combiner):
+class Stacked(Fusion):
     """A blend of the other algorithms' predictions, corrected by boosted trees.
 
     Σ w(a) r̂(a) + g(features), with w ≥ 0 and Σ w = 1. LightGBM fits g to the blend's errors, from the
@@ -72,60 +96,31 @@ class Stacked(Combiner):
     It keeps only as many trees as help on labels that they were not fitted on, which may be none.
     """
 
-    members_field = "predictors"
-
-    predictors: tuple[str, ...] | None = Field(default=None, min_length=1)
-    """Labels of the algorithms to combine; left out, all of them."""
     trees: int = Field(default=70, ge=0)
     """The most trees to grow; 0 leaves the linear blend."""
 
-    def learn(
-        self,
-        train: Ratings,
-        users: IntArray,
-        items: IntArray,
-        base: FloatArray,
-        truth: FloatArray,
-        threads: int = 1,
-    ) -> Stack:
-        """`base` has a row for each labelled pair and a column for each algorithm, fitted on `train`."""
-        users, items, base = _checked(train, users, items, base)
-        truth = np.asarray(truth, np.float64)
-        if truth.shape != users.shape or not np.isfinite(truth).all():
-            raise ValueError("there must be one finite label for each pair")
+    def learn(self, lessons: Sequence[Lesson], threads: int = 1) -> Stack:
+        pool, truth, _ = lessons[-1]
         # In the order of their hashes, the labels are shuffled, and the same however they came.
-        order = np.argsort(_drawn(train, users, items, "stack"))[:_MOST_LABELS]
-        users, items, base, truth = users[order], items[order], base[order], truth[order]
+        order = np.argsort(_drawn(pool, "stack"))[:_MOST_LABELS]
+        pool, truth, train = pool.take(order), truth[order], pool.train
         with one_blas_thread():
-            blend = Blend.fit(base, truth)
+            blend = Blend.fit(pool.predictions, truth)
         if len(truth) < _FEWEST_LABELS or not self.trees:
             return Stack(blend, (), {})
 
         coordinates = {side: each[:, :_COORDINATES] for side, each in implicit_coordinates(train).items()}
-        blended = blend(base)
-        features = _features(train, coordinates, users, items, base, blended)
-        boosters = self._boost(features, (truth - blended) / _width(train), train.seed, threads)
-        return Stack(blend, boosters, coordinates)
+        blended = blend(pool.predictions)
+        features = _features(pool, coordinates, blended)
+        return Stack(blend, self._boost(features, (truth - blended) / _width(train), train.seed, threads), coordinates)
 
-    def cross_validated(
-        self,
-        train: Ratings,
-        users: IntArray,
-        items: IntArray,
-        base: FloatArray,
-        truth: FloatArray,
-        threads: int = 1,
-    ) -> Prediction:
-        """Each labelled pair as predicted by a stack that never saw its label."""
-        users, items, base = _checked(train, users, items, base)
-        truth = np.asarray(truth, np.float64)
-        folds = _drawn(train, users, items, "stack folds") % np.uint64(_FOLDS)
-        values = np.empty(len(users))
+    def cross_validated(self, pool: Pool, labels: FloatArray, threads: int = 1) -> FloatArray:
+        folds = _drawn(pool, "stack folds") % np.uint64(_FOLDS)
+        values = np.empty(len(labels))
         for fold in range(_FOLDS):
             held, rest = folds == fold, folds != fold
-            stack = self.learn(train, users[rest], items[rest], base[rest], truth[rest], threads)
-            values[held] = stack.predict(train, users[held], items[held], base[held], threads).values
-        return Prediction.on(train.scale, values, both_seen(train, users, items))
+            values[held] = self.learn([Lesson(pool.take(rest), labels[rest], 0)], threads)(pool.take(held), threads)
+        return values
 
     def _boost(self, features: FloatArray, errors: FloatArray, seed: int, threads: int) -> tuple[Trees, ...]:
         """A booster for each half of the labels, both stopped where they do best on the other half."""
@@ -145,28 +140,13 @@ class Stacked(Combiner):
             return ()
         return tuple(map(Trees, result["cvbooster"].boosters))
 
-    def work(self, facts: Facts) -> float:
-        return (700 + 20 * self.trees) * facts.links + 500 * self.trees * min(facts.links / 10, _MOST_LABELS)
-
-    def memory(self, facts: Facts) -> float:
-        return 60 * facts.links + 2000 * (facts.sources + facts.targets + min(facts.links / 10, _MOST_LABELS))
-
-
-def _checked(
-    train: Ratings, users: IntArray, items: IntArray, base: FloatArray
-) -> tuple[IntArray, IntArray, FloatArray]:
-    base = np.asarray(base, np.float64)
-    if base.ndim != 2 or len(base) != len(users) or not base.shape[1] or not np.isfinite(base).all():
-        raise ValueError("there must be a row of finite predictions for each pair")
-    return *train.checked(users, items), base
-
 
 def _width(train: Ratings) -> float:
     return train.scale.high - train.scale.low or 1.0
 
 
-def _drawn(train: Ratings, users: IntArray, items: IntArray, purpose: str) -> IntArray:
-    return salted(pair_hash(train.hashes["user"][users], train.hashes["item"][items]), purpose)
+def _drawn(pool: Pool, purpose: str) -> IntArray:
+    return salted(pair_hash(pool.train.hashes["user"][pool.users], pool.train.hashes["item"][pool.items]), purpose)
 
 
 def _profiles(train: Ratings, side: Side) -> FloatArray:
@@ -182,15 +162,8 @@ def _profiles(train: Ratings, side: Side) -> FloatArray:
     return train.derived(("profiles", side), compute)
 
 
-def _features(
-    train: Ratings,
-    coordinates: dict[Side, FloatArray],
-    users: IntArray,
-    items: IntArray,
-    base: FloatArray,
-    blended: FloatArray,
-) -> FloatArray:
-    columns = [blended[:, None], base - blended[:, None]]
-    for side, codes in zip(SIDES, (users, items), strict=True):
-        columns += [_profiles(train, side)[codes], coordinates[side][codes]]
+def _features(pool: Pool, coordinates: dict[Side, FloatArray], blended: FloatArray) -> FloatArray:
+    columns = [blended[:, None], pool.predictions - blended[:, None]]
+    for side, codes in zip(SIDES, (pool.users, pool.items), strict=True):
+        columns += [_profiles(pool.train, side)[codes], coordinates[side][codes]]
     return np.hstack(columns, dtype=np.float32)

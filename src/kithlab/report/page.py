@@ -1,7 +1,7 @@
 """report.html, from the templates beside this file."""
 
 import base64
-from collections.abc import Mapping
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,16 @@ import yaml
 
 from kithlab.config.protocol import BEST_PREDICTOR
 from kithlab.data.tables import read_json
-from kithlab.report.catalogue import figure_file, table_names
 from kithlab.report.findings.network import contact_findings, link_findings
 from kithlab.report.findings.ratings import rating_findings
 from kithlab.report.results import Results
-from kithlab.report.sample import read_sample
-from kithlab.report.tables import TABLES
+from kithlab.report.tables import tables_of
 from kithlab.report.wording import metric_title
 
 _FINDINGS = {"contacts": contact_findings, "links": link_findings, "ratings": rating_findings}
 
 
-def render(studies: Mapping[str, Mapping[str, Path]]) -> str:
-    """From each study's inputs, by its name."""
+def render(sections: list[dict[str, Any]]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -30,18 +27,17 @@ def render(studies: Mapping[str, Mapping[str, Path]]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    sections = [_section(name, inputs) for name, inputs in studies.items()]
     return environment.get_template("report.html").render(studies=sections)
 
 
-def _section(name: str, inputs: Mapping[str, Path]) -> dict[str, Any]:
-    results = Results(inputs)
-    study, summary = results.study, results.summary
+def section(results: Results, drawn: Path, sample: Path) -> dict[str, Any]:
+    """One study's part of the page, given the folder of its figures and the head of its recommendations."""
+    study, summary, name = results.study, results.summary, results.summary["study"]
     figures = {
-        figure: words | {"png": base64.b64encode(inputs[figure_file(figure, "png")].read_bytes()).decode()}
-        for figure, words in read_json(inputs["work"] / "captions.json").items()
+        figure: words | {"png": base64.b64encode((drawn / f"{figure}.png").read_bytes()).decode()}
+        for figure, words in read_json(drawn / "captions.json").items()
     }
-    config = {"seed": summary["seed"], "studies": {name: study.config}}
+    config = {"seed": summary["seed"], "studies": {name: summary["config"]}}
     return {
         "name": name,
         "task": study.task,
@@ -50,20 +46,28 @@ def _section(name: str, inputs: Mapping[str, Path]) -> dict[str, Any]:
         "notes": summary["notes"],
         "credit": summary["data"].get("credit"),
         "figures": figures,
-        "tables": {table: TABLES[table](results) for table in table_names(study)},
+        "tables": tables_of(results),
         "findings": _FINDINGS[study.task](results),
         "recommender": _recommender(results),
         "headings": _headings(results),
-        "sample": read_sample(inputs["recommendations"], study.task == "links", study.config["top"]),
+        "sample": _sample(read_json(sample), study.task == "links"),
         "config": yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100),
         "versions": summary["versions"],
     }
 
 
+def _sample(head: dict[str, Any], overall: bool) -> dict[str, Any]:
+    """Each user with the rows of their list, as text. One overall list has no user."""
+    lists = defaultdict(list)
+    for source, target, rank, score, reason in zip(*head["columns"].values(), strict=True):
+        lists["" if overall else source].append([str(rank), *[source] * overall, target, f"{score:.4g}", reason])
+    return {"total": head["total"], "lists": list(lists.items())}
+
+
 def _headings(results: Results) -> list[str]:
     if results.study.task == "links":
         return ["Rank", *(("From", "To") if results.study.oriented else ("One end", "Other end")), "Score", "Reason"]
-    return ["Rank", "Item" if results.study.config["data"]["bipartite"] else "Contact", "Score", "Reason"]
+    return ["Rank", "Item" if results.study.bipartite else "Contact", "Score", "Reason"]
 
 
 def _recommender(results: Results) -> str:
@@ -73,7 +77,7 @@ def _recommender(results: Results) -> str:
         return f"They come from the winner, {winner}, fitted again on all the data."
     if not lists:
         return f"They come from the best rating predictor, {winner}, fitted on all the data. No lists were measured."
-    lister, stage = lists.labels[0], results.study.choosing_stage
+    lister, stage = lists.labels[0], results.study.stages[0]
     why = f"whose lists have the best {metric_title(lists.metric)} on {stage}"
     if lister == BEST_PREDICTOR:
         return f"They come from the best rating predictor, {winner}, {why}, fitted again on all the data."

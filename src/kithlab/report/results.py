@@ -1,7 +1,7 @@
 """A study's cached results, and the ways of summing up its sweeps."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,18 +9,24 @@ from typing import Any
 
 import pandas as pd
 
-from kithlab.data.tables import read_json, read_table
+from kithlab.data.tables import read_frame, read_json
 from kithlab.evaluation.leaderboard import ranks_by
-from kithlab.ratings.defaults import TEN_MEASURES
-from kithlab.report.outline import CONTACT_PAPER, KNN, KNN_DEFAULTS, Outline
+from kithlab.evaluation.outline import CONTACT_PAPER, TEN_MEASURES, Outline
 
 _SETTING = ["algorithm", "params"]
-_PARAMETERS = ("u", "v", "alpha", "regularization", "factors", "weighted", "half_life", *KNN_DEFAULTS)
-
-
-def read_frame(path: Path) -> pd.DataFrame:
-    """A table with no rows has no file."""
-    return read_table(path).to_pandas() if path.exists() else pd.DataFrame()
+_PARAMETERS = (
+    "u",
+    "v",
+    "alpha",
+    "regularization",
+    "factors",
+    "weighted",
+    "half_life",
+    "similarity",
+    "input",
+    "predictor",
+    "k",
+)
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,9 @@ class Board:
 
     @classmethod
     def read(cls, folder: Path) -> "Board":
-        verdict = read_json(folder / "verdict.json")
+        summary = read_json(folder / "summary.json")
         rows = read_frame(folder / "leaderboard.parquet").set_index("algorithm")
-        return cls(rows, verdict["metric"], verdict["answer"], verdict["relevant"])
+        return cls(rows, summary["metric"], summary["answer"], summary["split"].get("relevant"))
 
     @property
     def labels(self) -> list[str]:
@@ -50,20 +56,24 @@ class Board:
 
 
 class Results:
-    def __init__(self, inputs: Mapping[str, Path]) -> None:
-        self.inputs = inputs
-        self.summary: dict[str, Any] = read_json(inputs["summary"])
-        self.study = Outline(self.summary["config"])
-        self.board = Board.read(inputs["evaluation"])
-        self.lists = Board.read(inputs["lists"]) if "lists" in inputs else None
+    def __init__(self, evaluations: Sequence[Path], features: Sequence[Path] = ()) -> None:
+        """From the folders of a study's evaluation and that of its lists, and of its barcodes and run times."""
+        self.folders = [evaluations[0], *features]
+        self.summary: dict[str, Any] = read_json(self.file("summary.json"))
+        self.study = Outline(**read_json(self.file("outline.json")))
+        self.board = Board.read(evaluations[0])
+        self.lists = Board.read(evaluations[1]) if evaluations[1:] else None
+
+    def file(self, name: str) -> Path:
+        return next((folder for folder in self.folders if (folder / name).exists()), self.folders[0]) / name
 
     def table(self, name: str) -> pd.DataFrame:
-        return read_frame(self.inputs["evaluation"] / f"{name}.parquet")
+        return read_frame(self.file(f"{name}.parquet"))
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row per setting, stage and fold, in the order tried, with a column per metric and parameter."""
-        metrics, keys = read_frame(self.inputs["metrics"]), [*_SETTING, "stage", "fold"]
+        metrics, keys = self.table("metrics"), [*_SETTING, "stage", "fold"]
         figures = metrics.pivot(index=keys, columns="metric", values="value").reset_index()
         settings = metrics[_SETTING].drop_duplicates()
         described = [self._described(label, params) for label, params in settings.itertuples(index=False)]
@@ -71,7 +81,9 @@ class Results:
 
     def _described(self, label: str, params: str) -> dict[str, Any]:
         use = self.study.use(label)
-        stated = (KNN_DEFAULTS if self.study.task == "ratings" and use in KNN else {}) | json.loads(params)
+        stated = {name: values[0] for name, values in self.study.algorithms[label].items() if values} | json.loads(
+            params
+        )
         # A user's own algorithm may mean anything by these names.
         known = {} if ":" in use else stated
         return {"algorithm": label, "params": params, "use": use} | {name: known.get(name) for name in _PARAMETERS}
@@ -81,7 +93,7 @@ class Results:
 
     def _best(self, trials: pd.DataFrame, keys: list[str], metric: str) -> pd.DataFrame:
         """In each fold and for each value of the keys, the first of the best on the stage that chooses."""
-        choosing = trials[trials["stage"] == self.study.choosing_stage]
+        choosing = trials[trials["stage"] == self.study.stages[0]]
         return choosing.sort_values(metric, key=partial(ranks_by, metric), kind="stable").drop_duplicates(
             [*keys, "fold"]
         )
@@ -111,9 +123,8 @@ class Results:
     @cached_property
     def runtimes(self) -> pd.DataFrame:
         """Seconds, with a row per similarity and a column per input."""
-        if "runtimes" not in self.inputs:
-            return pd.DataFrame()
-        seconds = read_frame(self.inputs["runtimes"] / "runtimes.parquet")
+        if (seconds := self.table("runtimes")).empty:
+            return seconds
         table = seconds.pivot(index="similarity", columns="input", values="seconds")
         return table.reindex(seconds["similarity"].unique())
 

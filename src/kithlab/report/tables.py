@@ -1,14 +1,15 @@
 """A study's tables as text, for LaTeX and the page alike."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from kithlab.config.metric_names import metric_names
+from kithlab.config.protocol import metric_names
 from kithlab.evaluation.leaderboard import ranks_by
+from kithlab.evaluation.outline import TEN_MEASURES
 from kithlab.report.results import Board, Results
 from kithlab.report.wording import MISSING, metric_title, number_format, p_text, setting_text
 
@@ -99,9 +100,9 @@ def _board(board: Board, metrics: list[str], printed: list[str], caption: str) -
 
 def _leaderboard(results: Results) -> Table:
     study = results.study
-    metrics = metric_names(study.config["task"], sorted(set(study.config["cutoffs"])))
+    metrics = metric_names(study.task, sorted(set(study.cutoffs)))
     usual = {"contacts": [*study.precisions, f"ndcg@{study.cutoff}"], "links": metrics, "ratings": ["rmse", "mae"]}
-    return _board(results.board, metrics, [*study.config["select"], *usual[study.task]], "Test results.")
+    return _board(results.board, metrics, [*study.select, *usual[study.task]], "Test results.")
 
 
 def _lists(results: Results) -> Table:
@@ -118,7 +119,7 @@ def _auc(results: Results) -> Table:
     study = results.study
     caption = (
         f"Test AUC over all candidate pairs, a tie counting half, at the setting chosen by "
-        f"{metric_title(study.metric)} on {study.choosing_stage}."
+        f"{metric_title(study.metric)} on {study.stages[0]}."
         + " It is the mean over the folds, beside the setting chosen most often." * (study.folds > 1)
         + " Fusion methods score only a pool of pairs and have none." * (len(rows) < len(results.board.rows))
     )
@@ -137,7 +138,7 @@ def _measures(results: Results) -> Table:
     cells = f"mean ± standard deviation over {study.folds} folds" if study.folds > 1 else "figure"
     caption = (
         f"Item kNN by similarity: the test {cells}, and in brackets its rank on that input. Each has the setting "
-        f"chosen by {metric_title(study.metric)} on {study.choosing_stage}. NTRFC is ntj on channels."
+        f"chosen by {metric_title(study.metric)} on {study.stages[0]}. NTRFC is ntj on channels."
         + " Bhattacharyya reads channel counts on either input."
         * (("ratings", "bhattacharyya") in means.index)
     )
@@ -179,11 +180,8 @@ def _spoken(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-TABLES: dict[str, Callable[[Results], Table]] = {
-    "leaderboard": _leaderboard,
-    "lists": _lists,
-    "auc": _auc,
-    "measures": _measures,
-    "data": _data,
-    "split": _split,
-}
+def tables_of(results: Results) -> dict[str, Table]:
+    study = results.study
+    measured = study.task == "ratings" and len(set(study.similarities("item_knn", "channels")) & set(TEN_MEASURES)) > 1
+    wanted = {_leaderboard: True, _auc: study.auc, _lists: study.lists, _measures: measured, _data: True, _split: True}
+    return {table.__name__[1:]: table(results) for table, applies in wanted.items() if applies}

@@ -1,1 +1,1 @@
-"""One entry per rule: read Parquet, call the core, write Parquet."""
+"""One short command a rule: read its inputs, call the study, write into its folder."""

@@ -1,4 +1,4 @@
-"""Run one job: python -m kithlab.stages RESULTS SPEC THREADS TIMING."""
+"""Run one job: python -m kithlab.stages FOLDER JOB PATHS THREADS."""
 
 import os
 import sys

@@ -1,9 +1,16 @@
 """page: write report.html."""
 
-from kithlab.report.page import render
-from kithlab.stages.job import Job
+from pathlib import Path
+
+from kithlab.report.page import render, section
+from kithlab.report.results import Results
+from kithlab.stages.runner import Run
 
 
-def page(job: Job) -> None:
-    studies = {name: job.group(name) for name in job.settings["studies"]}
-    job.outputs["page"].write_text(render(studies), encoding="utf-8")
+def page(run: Run, evaluations: list[Path], runtimes: list[Path], figures: list[Path], samples: list[Path]) -> None:
+    sections = []
+    for drawn, recommended in zip(figures, samples, strict=True):
+        study = drawn.parents[2]
+        own = ([folder for folder in folders if study in folder.parents] for folders in (evaluations, runtimes))
+        sections.append(section(Results(*own), drawn, recommended / "sample.json"))
+    run.results["page"].write_text(render(sections), encoding="utf-8")

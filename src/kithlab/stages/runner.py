@@ -1,60 +1,56 @@
-"""Running one job from its spec file."""
+"""Running one job: a stage, with its inputs and settings as typed arguments."""
 
 import json
 import resource
 import sys
 import time
-from importlib import import_module
+from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import validate_call
+
 from kithlab.base.compiled import clock
+from kithlab.config.algorithm import load_class
 from kithlab.errors import KithlabError
-from kithlab.stages.job import Job
-from kithlab.store import Store
+from kithlab.pipeline.store import Store, job_key
 
 
-def run(store: Store, spec_file: Path, threads: int) -> float:
-    """Returns the seconds that the stage worked, without start-up and compilation."""
-    text = spec_file.read_bytes()
-    spec = json.loads(text)
-    sys.path.extend(spec["import_from"])
-    module, _, function = spec["entry"].partition(":")
-    stage = getattr(import_module(module), function)
-    with store.staging(spec["name"]) as staging:
-        outputs = {
-            name: staging / str(place) / Path(path).name for place, (name, path) in enumerate(spec["outputs"].items())
-        }
-        for name, path in outputs.items():
-            (path if name == "work" else path.parent).mkdir(parents=True)
-        inputs, start = {name: store.root / path for name, path in spec["inputs"].items()}, clock()
-        stage(Job(spec["settings"], inputs, outputs, threads))
-        worked = clock() - start
-        # A job can outlive the run that started it, and the next run may have other settings.
-        if spec_file.read_bytes() != text:
-            raise KithlabError("the settings changed while this job ran")
-        for name, path in outputs.items():
-            store.publish(path, spec["outputs"][name], text.decode())
-    return worked
+@dataclass(frozen=True)
+class Run:
+    """Where a stage writes. Both move to their places once it has returned."""
+
+    out: Path
+    results: dict[str, Path]
+    """The files that users open, by the names that the rule gives them."""
+    threads: int
 
 
-def main(results: str, spec_file: str, threads: str, timing: str) -> int:
-    """Standard output is the job's log, and standard error the terminal."""
-    store, start = Store(Path(results)), time.perf_counter()
-    name = store.job_name(Path(spec_file))
-    try:
-        worked = run(store, Path(spec_file), int(threads))
+def run(out: Path, job_text: str, paths_text: str, threads: int) -> None:
+    job, paths, start = json.loads(job_text), json.loads(paths_text), time.perf_counter()
+    # On a cluster a job reads the Snakefile again, and may find another config or other code.
+    if job_key(job_text, paths["inputs"]) != out.name:
+        raise KithlabError("the config or the code changed after the run began; run the command again")
+    sys.path.extend(paths["import_from"])
+    stage = validate_call(load_class(job["stage"]))
+    with Store(Path(paths["root"])).making(out, job["results"]) as (folder, results):
+        working = clock()
+        stage(Run(folder, results, threads), **paths["inputs"], **job["settings"])
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        figures = (
-            f"{time.perf_counter() - start:.2f}\t{worked:.2f}\t{peak / 1e6:.0f}\t{threads}\t{time.process_time():.2f}"
-        )
-        Path(timing).write_text(f"seconds\tworking_seconds\tpeak_mb\tthreads\tcpu_seconds\n{figures}\n")
+        figures = time.perf_counter() - start, clock() - working, peak / 1e6, threads, time.process_time()
+        heading = "seconds\tworking_seconds\tpeak_mb\tthreads\tcpu_seconds\n"
+        (folder / "timing.tsv").write_text(heading + "\t".join(f"{figure:.2f}" for figure in figures) + "\n")
+
+
+def main(out: str, job: str, paths: str, threads: str) -> int:
+    """Standard output is the job's log, and standard error the terminal."""
+    try:
+        run(Path(out), job, paths, int(threads))
     except MemoryError:
         cause = "out of memory; lower `top` or the model's size, or run with fewer --cores"
     except (KithlabError, OSError) as error:
         cause = str(error)
     else:
-        print(f"{name}: done", flush=True)
         return 0
-    print(f"kithlab: {name}: {cause}", file=sys.stderr, flush=True)
-    print(f"{name}: {cause}", flush=True)
+    for stream in sys.stdout, sys.stderr:
+        print(f"kithlab: {Path(out).parent}: {cause}", file=stream, flush=True)
     return 1

@@ -3,7 +3,8 @@ from datetime import UTC, date, datetime
 import pyarrow as pa
 import pytest
 
-from kithlab.data.reading.times import parse_cut, times_of
+from kithlab.data.frames import Frame
+from kithlab.data.reading.times import parse_cut
 from kithlab.errors import KithlabError
 
 
@@ -113,10 +114,14 @@ def test_cuts_on_other_axes():
 
 
 def test_times_in_memory():
+    def times_of(cells):
+        table = pa.table({"source": ["a"] * len(cells), "target": ["b"] * len(cells), "time": cells})
+        return Frame(table, "contacts", {}).log.time
+
     moment = datetime(2004, 4, 15, tzinfo=UTC)
     for cell in (moment, moment.date(), "2004-04-15", 1081987200, 1081987200000.0):
         assert times_of(pa.array([cell])).tolist() == [moment.timestamp()]
-    with pytest.raises(KithlabError, match="row 2: the time is empty"):
+    with pytest.raises(KithlabError, match="the row with index 1: the time is empty"):
         times_of(pa.array([moment, None]))
 
 

@@ -9,10 +9,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from kithlab.config.source import Source
-from kithlab.data.reading.heading import COMMENT, SAMPLE_ROWS, Heading, Row, find_heading
+from kithlab.data.reading.heading import COMMENT, SAMPLE_ROWS, Heading, Row, find_heading, tidy
 from kithlab.data.reading.separators import SPACES, UNIT, find_separator, split, with_one_byte
 from kithlab.data.reading.table import PADDING, Dialect, Table, setting
-from kithlab.data.reading.tidying import tidy
 from kithlab.errors import KithlabError
 
 _BLOCK = 16 << 20

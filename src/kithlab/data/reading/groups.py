@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.data.reading.identifiers import read_ids
+from kithlab.data.reading.cells import read_ids
 from kithlab.data.reading.separators import spelled
 from kithlab.data.reading.table import PADDING, Column, distinct, flags, is_text, matches, plain, setting
 from kithlab.errors import KithlabError

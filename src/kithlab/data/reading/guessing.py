@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray
+from kithlab.data.reading.cells import NUMBER, is_numeric
 from kithlab.data.reading.dates import looks_like_date
 from kithlab.data.reading.groups import LISTED, is_list
 from kithlab.data.reading.heading import CLOCK
-from kithlab.data.reading.numbers import NUMBER, is_numeric
 from kithlab.data.reading.table import is_text, matches
 from kithlab.data.reading.times import calendar_format, is_calendar
 

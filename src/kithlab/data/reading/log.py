@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 from kithlab.base.arrays import FloatArray
 from kithlab.config.source import Columns, Source
 from kithlab.data.reading import groups
+from kithlab.data.reading.cells import read_ids, read_numbers
 from kithlab.data.reading.guessing import Kind
-from kithlab.data.reading.identifiers import read_ids
 from kithlab.data.reading.names import folded
-from kithlab.data.reading.numbers import read_numbers
 from kithlab.data.reading.opening import read_table
 from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, USERS_AND_ITEMS, Roles, Task
 from kithlab.data.reading.table import PADDING, Column, Table, distinct, matches, setting
@@ -25,7 +24,7 @@ from kithlab.errors import KithlabError
 class Log:
     """One entry per event, self-loops and repeated pairs included."""
 
-    # Source and target, or user and item, as large strings.
+    # Source and target, or user and item, as large strings; or as the integers that a typed table has.
     first: pa.Array
     second: pa.Array
     # Unix seconds in UTC if `time_kind` is "date", else the file's own numbers.
@@ -48,7 +47,10 @@ class Log:
 
 
 def read_log(path: Path, source: Source, task: Task) -> Log:
-    table = read_table(path, source)
+    return log_of(read_table(path, source), source, task)
+
+
+def log_of(table: Table, source: Source, task: Task) -> Log:
     rows_read = len(table) + table.dropped.total()
     roles = Roles(table, source, task)
     found: dict[str, Any] = {}
@@ -65,7 +67,8 @@ def read_log(path: Path, source: Source, task: Task) -> Log:
             second = read_ids(Column(table.column(roles.index["group"], "group").cells, "group", table.place))
             second = second.take(rows)
     else:
-        first, second = (read_ids(table.column(roles.index[role], role)) for role in roles.shape)
+        ends = (table.column(roles.index[role], role) for role in roles.shape)
+        first, second = (end.filled() if pa.types.is_integer(end.cells.type) else read_ids(end) for end in ends)
         rows = None
     value_role = "rating" if task == "ratings" else "weight"
     value = _values(table, roles, value_role, source, found)

@@ -6,6 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, cast
 
@@ -141,10 +142,13 @@ def _read_parquet(path: Path) -> Table:
         if isinstance(error, KithlabError):
             raise
         raise KithlabError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
+    return typed_table(str(path), table, lambda row: f"{path}, row {row + 1}")
+
+
+def typed_table(name: str, table: pa.Table, place: Callable[[int], str]) -> Table:
     if not table.num_rows:
-        raise KithlabError(f"{path}: the file has no rows of data")
+        raise KithlabError(f"{name}: there are no rows of data")
     # pandas stores an unnamed index as a column, and names unnamed columns by their positions.
-    table = table.select([i for i, name in enumerate(table.column_names) if name != "__index_level_0__"])
+    table = table.select([i for i, title in enumerate(table.column_names) if title != "__index_level_0__"])
     unnamed = table.column_names == [str(index) for index in range(table.num_columns)]
-    names = None if unnamed else table.column_names
-    return Table(str(path), table.columns, names, lambda row: f"{path}, row {row + 1}")
+    return Table(name, table.columns, None if unnamed else table.column_names, place)

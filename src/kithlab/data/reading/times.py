@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from kithlab.base.arrays import FloatArray
+from kithlab.data.reading.cells import NUMBER, Decimal, is_numeric, read_numbers
 from kithlab.data.reading.dates import DAY, read_dates, read_with_pattern, seconds_of
-from kithlab.data.reading.numbers import NUMBER, Decimal, is_numeric, read_numbers
-from kithlab.data.reading.table import Column, is_text, matches, plain, setting
+from kithlab.data.reading.table import Column, is_text, matches, setting
 from kithlab.errors import KithlabError, unknown
 
 TimeKind = Literal["date", "number"]
@@ -100,13 +100,6 @@ def _format_of(column: Column, numbers: FloatArray, named_date: bool) -> str:
         column.refuse(numbers >= _EARLIEST, f"is a Unix time among small numbers. {options}: number")
     # Days since 1900, as a spreadsheet shows dates that lost their format: 1954 to 2064.
     return "spreadsheet" if named_date and numbers.min() > 20_000 and numbers.max() < 60_000 else "number"
-
-
-def times_of(column: pa.Array) -> FloatArray:
-    """A DataFrame's time column: numbers, timestamps or dates as text."""
-    if not len(column):
-        return np.empty(0)
-    return read_times(Column(plain(column), "time", lambda row: f"row {row + 1}")).values
 
 
 def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | None) -> float:

@@ -10,9 +10,8 @@ import openpyxl
 import pyarrow as pa
 
 from kithlab.config.source import Source
-from kithlab.data.reading.heading import SAMPLE_ROWS, find_heading, names_columns
+from kithlab.data.reading.heading import SAMPLE_ROWS, find_heading, names_columns, tidy
 from kithlab.data.reading.table import Table, setting
-from kithlab.data.reading.tidying import tidy
 from kithlab.errors import KithlabError, unknown
 
 

@@ -1,6 +1,7 @@
 """Fusion by rank alone: Borda and RankLearn."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
@@ -8,31 +9,42 @@ from pydantic import Field
 from kithlab.base.arrays import Array, BoolArray, FloatArray, IntArray
 from kithlab.base.compiled import kernel
 from kithlab.base.hashing import salted, uniform
-from kithlab.config.algorithm import Facts, Grid
-from kithlab.network.fusion.base import Fused, Fusion
-from kithlab.network.fusion.pool import Pool
+from kithlab.config.algorithm import Facts, Grid, Lesson
+from kithlab.network.fusion.pool import Fused, PaperFusion, Pool
 
 
-class Borda(Fusion):
+class Borda(PaperFusion):
     """Each list gives a pair top + 1 − rank points."""
 
     learns = False
-    needs_scores = False
 
-    def learn(self, pool: Pool, labels: IntArray, threads: int) -> Fused:
-        return Pool.borda_points
-
-    def cross_validated(self, pool: Pool, labels: IntArray, threads: int) -> FloatArray:
-        return pool.borda_points()
+    def learn(self, lessons: Sequence[Lesson], threads: int) -> Fused:
+        return _points
 
 
-class RankLearn(Fusion):
+def _points(pool: Pool, threads: int) -> FloatArray:
+    return pool.borda_points()
+
+
+@dataclass(frozen=True)
+class Draws:
+    """What RankLearn learned: which list gave each position, on a graph of so many links."""
+
+    order: IntArray
+    links: int
+    scale: float | None
+
+    def __call__(self, pool: Pool, threads: int) -> FloatArray:
+        scale = self.scale or len(pool.graph.links) / self.links
+        return as_scores(pool, replay_draws(inputs(pool), len(pool), self.order, scale, pool.top))
+
+
+class RankLearn(PaperFusion):
     """Merges the lists by drawing from the one whose next `window` pairs hold the most hits (Liu and Guo).
 
     The order of draws is learned on validation and replayed, stretched by `scale`, without labels.
     """
 
-    needs_scores = False
     # Validation replays at scale 1, so it could not tell the values apart.
     unswept = ("scale",)
 
@@ -44,15 +56,9 @@ class RankLearn(Fusion):
     def default_sweep(cls, facts: Facts) -> Grid:
         return {} if facts.large else {"window": [10, 50, 100, 200, 300, 400, 700, 1000, 2000]}
 
-    def learn(self, pool: Pool, labels: IntArray, threads: int) -> Fused:
-        draws, _ = learn_draws(inputs(pool), labels > 0, self.window, pool.top)
-        known = len(pool.graph.links)
-
-        def replay(later: Pool) -> FloatArray:
-            scale = self.scale or len(later.graph.links) / known
-            return as_scores(later, replay_draws(inputs(later), len(later), draws, scale, later.top))
-
-        return replay
+    def learn(self, lessons: Sequence[Lesson], threads: int) -> Draws:
+        pool, labels, _ = lessons[-1]
+        return Draws(learn_draws(inputs(pool), labels > 0, self.window, pool.top)[0], len(pool.graph.links), self.scale)
 
     def cross_validated(self, pool: Pool, labels: IntArray, threads: int) -> FloatArray:
         """Cut the pairs in two by a hash, merge each half in the order learned on the other, and interleave."""
@@ -109,14 +115,8 @@ _EMITTED, _RELEVANT, _IN_WINDOW = 0, 1, 2
 
 @kernel(allocates=False)
 def _learn(pairs: Array, state: Array, cursors: Array, window: int, draws: Array, merged: Array) -> int:
-    head, tail, end, held, hits, last_drawn = (
-        cursors[0],
-        cursors[1],
-        cursors[2],
-        cursors[3],
-        cursors[4],
-        cursors[5],
-    )
+    head, tail, end = cursors[0], cursors[1], cursors[2]
+    held, hits, last_drawn = cursors[3], cursors[4], cursors[5]
     for position in range(len(merged)):
         best = -1
         for ranker in range(len(head)):

@@ -1,20 +1,21 @@
-"""The pairs that a fusion method chooses from: the union of the rankers' lists."""
+"""What a fusion method is, and the pairs that it chooses from: the union of the rankers' lists."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, HashArray, IntArray, Sparse
 from kithlab.base.hashing import pair_hash
-from kithlab.base.pairs import pair_ends, pair_keys, run_starts
+from kithlab.base.pairs import distinct, pair_ends, pair_keys
+from kithlab.config.algorithm import Combiner, Facts
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.ranking import best_first, rank
-from kithlab.network.scores import Product
+from kithlab.network.scores import Product, Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,30 +26,35 @@ class Pool:
     source: IntArray
     target: IntArray
     """Sorted by source and then target."""
-    lists: tuple[IntArray, ...] = ()
-    """For one overall list: each ranker's pairs as places in the pool, best first."""
-    scores: tuple[FloatArray, ...] = ()
+    lists: Sequence[IntArray] = ()
+    """Each ranker's pairs as places in the pool, in the order of its listing."""
+    scores: Sequence[FloatArray] = ()
     """Each ranker's score for every pair."""
 
     @classmethod
     def of(cls, listings: Iterable[Listing], graph: Graph, overall: bool, top: int) -> Self:
         listed = [pair_keys(listing.source, listing.target) for listing in listings]
-        keys, lists, ends = np.concatenate(listed), [], np.cumsum([len(each) for each in listed])
-        del listed
-        if overall:
-            keys, places = np.unique(keys, return_inverse=True)
-            lists = np.split(places.astype(np.int32), ends[:-1])
-        else:
-            # In place: this is the largest array of a large study.
-            keys.sort()
-            keys = keys[run_starts(keys)]
-        return cls(graph, overall, top, *pair_ends(keys), tuple(lists))
+        keys = distinct(np.concatenate(listed))
+        lists = [np.searchsorted(keys, each).astype(np.int32) for each in listed]
+        return cls(graph, overall, top, *pair_ends(keys), lists)
 
     def __len__(self) -> int:
         return len(self.source)
 
-    def with_scores(self, scores: Iterable[FloatArray]) -> Self:
-        return replace(self, scores=tuple(scores))
+    def scored_by(self, models: Iterable[Scores], threads: int) -> Self:
+        request = Request(0, np.flatnonzero(np.bincount(self.source)), self.matrix())
+        candidates = Candidates.of(self.graph, self.overall)
+        return replace(self, scores=[rank(model, candidates, request, threads).answers for model in models])
+
+    def only(self, members: Sequence[int]) -> Self:
+        """The pool of some of the rankers."""
+        listed = np.zeros(len(self), bool)
+        for member in members:
+            listed[self.lists[member]] = True
+        kept, places = slice(None) if listed.all() else listed, np.cumsum(listed, dtype=np.int32) - 1
+        lists = [places[self.lists[member]] for member in members]
+        scores = [self.scores[member][kept] for member in members]
+        return replace(self, source=self.source[kept], target=self.target[kept], lists=lists, scores=scores)
 
     def hashes(self, places: IntArray | slice = slice(None)) -> HashArray:
         hashes: HashArray = pair_hash(self.graph.hashes[self.source[places]], self.graph.hashes[self.target[places]])
@@ -77,3 +83,23 @@ class Pool:
         identity = sparse.eye_array(self.graph.size, format="csr")
         product = Product(identity, listed, symmetric=True)
         return rank(product, Candidates.of(self.graph, self.overall), Request(top or self.top), threads)
+
+
+Fused: TypeAlias = Callable[[Pool, int], FloatArray]
+"""Scores a pool's pairs on some threads, with no labels. A pair that scores 0 or less is not listed."""
+
+
+class Fusion(Combiner):
+    """Combines a network study's scorers. A subclass needs only `learn`."""
+
+    members_field = "rankers"
+
+    rankers: tuple[str, ...] | None = None
+    """Labels of the study's scorers; by default all but `random`."""
+
+
+class PaperFusion(Fusion):
+    """One of the RankLearn paper's methods."""
+
+    def obstacle(self, facts: Facts) -> str | None:
+        return None if facts.task == "links" else "it fuses whole-network lists, so it needs task: links"

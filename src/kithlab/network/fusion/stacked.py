@@ -1,5 +1,6 @@
 """Gradient-boosted trees over the other algorithms' scores."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -23,8 +24,6 @@ class Stacked(Learner):
     most, so with few labels the result is that blend.
     """
 
-    trains_side_by_side = True
-
     target: Literal["any", "reciprocal"] = "any"
     trees: int = Field(default=150, ge=0)
     learning_rate: float = Field(default=0.08, gt=0, le=1)
@@ -41,24 +40,16 @@ class Stacked(Learner):
     def hits(self, labels: IntArray) -> BoolArray:
         return labels >= (RECIPROCAL if self.target == "reciprocal" else 1)
 
-    def train(self, rows: FloatArray, hits: BoolArray, weights: FloatArray, seed: int, threads: int) -> Predict:
-        def blend(table: FloatArray) -> FloatArray:
-            return np.add(table[:, 0], 0.01, dtype=np.float64)
-
+    def train(self, rows: FloatArray, hits: BoolArray, weights: FloatArray, seed: int) -> Predict:
         def scale(counts: FloatArray) -> float:
             """What turns the blend into odds, so that models from different folds agree in their scale."""
-            return float((counts[hits].sum() + 0.5) / ((counts * blend(rows))[~hits].sum() + 0.5))
+            return float((counts[hits].sum() + 0.5) / ((counts * _blend(rows))[~hits].sum() + 0.5))
 
         # Sampling the misses only scales all odds alike, so the trees get the rows unweighted.
         in_sample, in_pool = scale(np.ones(len(rows))), scale(weights)
         trees = min(self.trees, int(hits.sum()) // 3) if min(hits.sum(), (~hits).sum()) >= _FEWEST_HITS else 0
-        correction = self._boost(rows, hits, np.log(in_sample * blend(rows)), trees, seed) if trees else None
-
-        def predict(table: FloatArray) -> FloatArray:
-            odds: FloatArray = in_pool * blend(table) * (np.exp(correction(table, threads)) if correction else 1)
-            return odds / (1 + odds)
-
-        return predict
+        correction = self._boost(rows, hits, np.log(in_sample * _blend(rows)), trees, seed) if trees else None
+        return partial(_chances, in_pool, correction)
 
     def _boost(self, rows: FloatArray, hits: BoolArray, start: FloatArray, trees: int, seed: int) -> Trees:
         import lightgbm
@@ -79,3 +70,12 @@ class Stacked(Learner):
             "verbose": -1,
         }
         return Trees(lightgbm.train(options, lightgbm.Dataset(rows, hits, init_score=start, params=options), trees))
+
+
+def _blend(rows: FloatArray) -> FloatArray:
+    return np.add(rows[:, 0], 0.01, dtype=np.float64)
+
+
+def _chances(scale: float, correction: Trees | None, rows: FloatArray, threads: int) -> FloatArray:
+    odds: FloatArray = scale * _blend(rows) * (np.exp(correction(rows, threads)) if correction else 1)
+    return odds / (1 + odds)

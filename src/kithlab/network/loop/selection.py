@@ -127,11 +127,8 @@ def flush(selection: Selection, output: Output) -> None:
     sort = selection.top <= SORTS_UP_TO
     for lane in range(len(selection.counts)):
         keys, pairs, start = selection.keys[lane], selection.pairs[lane], output.lengths[lane]
-        sources, targets, scores = (
-            output.sources[lane, start:],
-            output.targets[lane, start:],
-            output.scores[lane, start:],
-        )
+        sources, targets = output.sources[lane, start:], output.targets[lane, start:]
+        scores = output.scores[lane, start:]
         _, count = _thin(keys, pairs, selection.counts[lane], selection.top)
         for place in range(np.uint64(count)):
             targets[place] = -1

@@ -5,8 +5,9 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
+from kithlab.base.arrays import Sparse
 from kithlab.config.algorithm import Algorithm, Facts
-from kithlab.network.graph import Graph
+from kithlab.network.graph import Graph, Orientation
 from kithlab.network.scores import Scores
 
 
@@ -35,6 +36,9 @@ class WeightedScorer(Scorer):
     weighted: bool = False
     half_life: float | None = Field(default=None, gt=0)
     """The share of the training data's time span over which a link fades to half."""
+
+    def links(self, graph: Graph, orientation: Orientation) -> Sparse:
+        return graph.adjacency(orientation, self.weighted, self.half_life)
 
     def obstacle(self, facts: Facts) -> str | None:
         return "half_life needs a time column" if self.half_life and not facts.timed else super().obstacle(facts)

@@ -1,5 +1,7 @@
 """Scorers that ignore the paths between two nodes."""
 
+from functools import partial
+
 import numpy as np
 
 from kithlab.base.arrays import FloatArray, HashArray, IntArray
@@ -19,17 +21,17 @@ class Random(Scorer):
     bipartite = True
 
     def fit(self, graph: Graph, threads: int) -> Dense:
-        hashes = salted(graph.hashes, "random")
-
-        def rows(sources: IntArray) -> FloatArray:
-            block = np.empty((len(sources), graph.targets), np.float32)
-            _fill_uniform(hashes[sources], hashes, graph.directed, block)
-            return block
-
+        rows = partial(_uniform_rows, salted(graph.hashes, "random"), graph.targets, graph.directed)
         return Dense(rows, None if graph.directed else rows)
 
     def work(self, facts: Facts) -> float:
         return 15 * facts.sources * facts.targets
+
+
+def _uniform_rows(hashes: HashArray, targets: int, directed: bool, sources: IntArray) -> FloatArray:
+    block = np.empty((len(sources), targets), np.float32)
+    _fill_uniform(hashes[sources], hashes, directed, block)
+    return block
 
 
 @kernel(allocates=False)
@@ -54,14 +56,9 @@ class Popularity(WeightedScorer):
         return 100 * facts.links
 
 
-class PreferentialAttachment(WeightedScorer):
+class PreferentialAttachment(Popularity):
     """The well linked link to each other: |Γout(u)| · |Γin(v)| (Barabási et al., 2002)."""
-
-    bipartite = True
 
     def fit(self, graph: Graph, threads: int) -> ByTarget:
         sent = graph.degree("out", self.weighted, self.half_life)
         return ByTarget.of(graph.degree("in", self.weighted, self.half_life), slopes=sent)
-
-    def work(self, facts: Facts) -> float:
-        return 100 * facts.links

@@ -1,5 +1,6 @@
 """EASE: a linear model from the links that a node has to those that it lacks."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -7,12 +8,12 @@ from pydantic import Field
 from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
-from kithlab.base.threads import one_blas_thread
+from kithlab.base.compiled import one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph
 from kithlab.network.scorers.base import WeightedScorer
-from kithlab.network.scores import Dense
+from kithlab.network.scores import Dense, RowsOf
 
 _BLOCK = 512
 
@@ -45,13 +46,7 @@ class Ease(WeightedScorer):
             links = links + sparse.eye_array(graph.size, format="csr")
         features = links[:, :size].astype(np.float32)
         weights = self._solve(features)
-
-        def columns(targets: IntArray) -> FloatArray:
-            block = np.zeros((len(targets), size), np.float32)
-            block[targets < size] = (features[:size] @ weights[:, targets[targets < size]]).T
-            return block
-
-        return Dense(lambda sources: features[sources] @ weights, columns)
+        return Dense(RowsOf(features, weights), partial(_columns, features, weights))
 
     def _solve(self, features: Sparse) -> FloatArray:
         """B = I − P / diag(P), with P = (XᵀX + regularization · I)⁻¹, all in one array."""
@@ -81,3 +76,10 @@ class Ease(WeightedScorer):
 
     def memory(self, facts: Facts) -> float:
         return 4.5 * min(self.max_nodes, facts.targets) ** 2
+
+
+def _columns(features: Sparse, weights: FloatArray, targets: IntArray) -> FloatArray:
+    size = len(weights)
+    block = np.zeros((len(targets), size), np.float32)
+    block[targets < size] = (features[:size] @ weights[:, targets[targets < size]]).T
+    return block

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from kithlab.base.threads import on_new_thread, one_blas_thread
+from kithlab.base.compiled import on_new_thread, one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph

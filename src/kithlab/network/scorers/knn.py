@@ -35,9 +35,6 @@ class NeighborScorer(WeightedScorer):
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
         raise NotImplementedError
 
-    def links(self, graph: Graph, orientation: Orientation) -> Sparse:
-        return graph.adjacency(orientation, self.weighted, self.half_life)
-
     def fit(self, graph: Graph, threads: int) -> Scores:
         return next(self.fit_sweep([self], graph, threads))[1]
 

@@ -7,7 +7,7 @@ from typing import Self, get_args
 import numpy as np
 from pydantic import Field
 
-from kithlab.base.arrays import FloatArray, Sparse
+from kithlab.base.arrays import FloatArray
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import REVERSED, Graph, Orientation, entry_rows, inverse, scaled
 from kithlab.network.scorers.base import WeightedScorer
@@ -28,17 +28,14 @@ class CommonNeighbors(WeightedScorer):
             return {"u": ["und", "out"], "v": ["in", "und", "mutual"]}
         return {name: list(get_args(Orientation)) for name in ("u", "v", "w") if name in cls.model_fields}
 
-    def neighbors(self, graph: Graph, orientation: Orientation) -> Sparse:
-        return graph.adjacency(orientation, self.weighted, self.half_life)
-
     def squared_norms(self, graph: Graph) -> tuple[FloatArray, FloatArray]:
         """‖Γ(u)‖² and ‖Γ(v)‖²: the degrees, where links are 0 or 1."""
         if not (self.weighted or self.half_life):
             return graph.degree(self.u), graph.degree(self.v)
-        return self.neighbors(graph, self.u).power(2).sum(axis=1), self.neighbors(graph, self.v).power(2).sum(axis=1)
+        return self.links(graph, self.u).power(2).sum(axis=1), self.links(graph, self.v).power(2).sum(axis=1)
 
     def fit(self, graph: Graph, threads: int) -> Product:
-        left, right = self.neighbors(graph, self.u), self.neighbors(graph, REVERSED[self.v])
+        left, right = self.links(graph, self.u), self.links(graph, REVERSED[self.v])
         return self.adjust(Product(left, right, symmetric=not graph.directed), graph)
 
     def adjust(self, shared: Product, graph: Graph) -> Product:

@@ -16,17 +16,10 @@ from kithlab.network.loop.arguments import Csr
 from kithlab.network.loop.packing import doubles, pattern
 from kithlab.network.ranking import rank
 from kithlab.network.scorers.base import WeightedScorer
-from kithlab.network.scores import Product
+from kithlab.network.scores import Product, RowsOf
 
 
-class PathScorer(WeightedScorer):
-    orientation: Literal["out", "und"] = "und"
-
-    def links(self, graph: Graph) -> Sparse:
-        return graph.adjacency(self.orientation, self.weighted, self.half_life)
-
-
-class LocalPath(PathScorer):
+class LocalPath(WeightedScorer):
     """Paths of two steps and, counting less, of three: A² + beta · A³ (Zhou, Lü and Zhang, 2009)."""
 
     orientation: Literal["out", "und"] = "out"
@@ -38,22 +31,23 @@ class LocalPath(PathScorer):
         return sides | {"beta": [0.001, 0.03]} if facts.paths < 1e7 else {}
 
     def fit(self, graph: Graph, threads: int) -> Product:
-        links = self.links(graph)
+        links = self.links(graph, self.orientation)
         one_or_two = sparse.eye_array(graph.size, format="csr") + self.beta * links
-        return Product(lambda sources: links[sources] @ one_or_two, links, symmetric=not graph.directed)
+        return Product(RowsOf(links, one_or_two), links, symmetric=not graph.directed)
 
     def work(self, facts: Facts) -> float:
         # A step reaches a node of degree paths / (2 links), on average; no row crosses a link twice.
         return 10 * facts.paths + 2 * min(facts.paths**2 / (2 * facts.links), 2 * facts.links * facts.sources)
 
 
-class RootedPageRank(PathScorer):
+class RootedPageRank(WeightedScorer):
     """The chance of being at v on a walk that returns to u with probability `restart` at each step.
 
     Computed by local pushes (Andersen, Chung and Lang, 2006). On an unweighted, undirected network
     a score is low by at most tolerance · |Γ(v)|. Each u keeps its `keep` best candidates.
     """
 
+    orientation: Literal["out", "und"] = "und"
     restart: float = Field(default=0.3, ge=0.01, lt=1)
     tolerance: float = Field(default=1e-4, ge=1e-12)
     keep: int = Field(default=200, ge=1)
@@ -64,7 +58,7 @@ class RootedPageRank(PathScorer):
         return {"keep": [40]} if facts.task == "links" and facts.sources > 125_000 else {}
 
     def visits(self, graph: Graph) -> Callable[[IntArray], Sparse]:
-        links = self.links(graph)
+        links = self.links(graph, self.orientation)
         steps = _valued(scaled(links, inverse(links.sum(axis=1))))
         return lambda roots: _rows_of(
             roots, graph.size, lambda out: _push(steps, roots, self.restart, self.tolerance, out)
@@ -98,7 +92,7 @@ class Salsa(RootedPageRank):
         identity = sparse.eye_array(graph.size, format="csr")
         trusted = rank(Product(self.visits(graph), identity), Candidates.anyone(graph), Request(self.circle), threads)
         circles = pattern(trusted.matrix(graph.size) + identity)
-        links = graph.adjacency("out", self.weighted, self.half_life)
+        links = self.links(graph, "out")
         follows, strengths = _valued(links), doubles(inverse(links.sum(axis=1)))
         return lambda roots: _rows_of(
             roots,

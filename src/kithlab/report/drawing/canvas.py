@@ -10,8 +10,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation, Transform
 
+from kithlab.evaluation.outline import Outline
 from kithlab.report.drawing.style import MUTED, TEXT_SIZE
-from kithlab.report.outline import Outline
 
 WIDTH, DPI = 7.2, 200
 _EDGE, _HEADING = 0.12, 0.62

@@ -45,9 +45,8 @@ def label_points(axes: Axes, points: pd.DataFrame, looks: Mapping[str, Look]) ->
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     places = (axes.transData + axes.transAxes.inverted()).transform(points[["x", "y"]].to_numpy(float))
     width, height = axes.bbox.width / DPI, axes.bbox.height / DPI
-    for series, (x, y), level in zip(
-        points["series"], places, spread(places[:, 1], _LINE_HEIGHT / height), strict=True
-    ):
+    levels = spread(places[:, 1], _LINE_HEIGHT / height)
+    for series, (x, y), level in zip(points["series"], places, levels, strict=True):
         look, end = looks[series], 1 + (_LABEL_GAP - 0.08) / width
         common: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "color": look.color}
         axes.add_artist(Line2D([x, 1, end], [y, y, level], linewidth=0.5, linestyle=":", **common))

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kithlab.config.metric_names import sign
-from kithlab.config.protocol import BEST_PREDICTOR
+from kithlab.config.protocol import BEST_PREDICTOR, sign
 from kithlab.report.drawing import marks
 from kithlab.report.drawing.canvas import Canvas, Margins, on_test, text_width
 from kithlab.report.drawing.style import FAINT, INK, MUTED, Look, Style
@@ -22,7 +21,7 @@ _READING = (
 
 
 def leaderboard(results: Results, style: Style) -> Canvas:
-    board, order = results.board, f"Rows are in the order of the {results.study.choosing_stage} figure."
+    board, order = results.board, f"Rows are in the order of the {results.study.stages[0]} figure."
     grey = " Grey methods are left out of the crowded figures." * (len(style.featured) < len(board.labels))
     title = f"{metric_title(board.metric)} of each method, with 95 % intervals"
     return _intervals(Canvas(title, on_test(results.study), f"{_READING} {order}{grey}"), board, style.looks)

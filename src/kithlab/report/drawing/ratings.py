@@ -41,7 +41,7 @@ def runtimes(results: Results, style: Style) -> Canvas:
 
 def _example(results: Results) -> tuple[dict[str, Any], FloatArray, str]:
     """The user, their bars as dimension, birth and death, and where they are from."""
-    example, folds = read_json(results.inputs["barcodes"] / "example.json"), results.study.folds
+    example, folds = read_json(results.file("example.json")), results.study.folds
     if not example["bars"]:
         raise NothingToShow("The user drawn has a single rating, which makes no bar.")
     return example, np.array(example["bars"]), "Training ratings of the test stage" + f", fold {folds}" * (folds > 1)
@@ -64,7 +64,7 @@ def _closest_stretch(points: FloatArray, hole: FloatArray) -> FloatArray:
     return max((points[start : start + _POINTS_SHOWN] for start in starts), key=merit)
 
 
-def simplicial_complex(results: Results, style: Style) -> Canvas:
+def complex(results: Results, style: Style) -> Canvas:
     example, bars, stage = _example(results)
     hole = bars[bars[:, 0] == 1][:1, 1:].ravel()
     points = _closest_stretch(np.array(example["points"]), hole)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from kithlab.evaluation.outline import KNN, NEIGHBORHOOD, Outline
 from kithlab.report.drawing import marks
 from kithlab.report.drawing.canvas import Canvas, Margins, on_sweep
 from kithlab.report.drawing.style import MARKERS, Look, Style
-from kithlab.report.outline import KNN, NEIGHBORHOOD, Outline
 from kithlab.report.results import Results
 from kithlab.report.wording import metric_title
 
@@ -57,16 +57,16 @@ def factorization(results: Results, style: Style) -> Canvas:
     study, metrics = results.study, _metrics(results.study)
     label = study.labels(["implicit_mf"], "alpha", "regularization")[0]
     # A staged search fills the grid at one number of factors; its other trials would favour single cells.
-    trials = results.trials_of(label).fillna({"factors": 0})
+    trials = results.trials_of(label)
     cells = trials.groupby(["fold", "factors"])["params"].transform("nunique")
     trials = trials[cells == cells.groupby(trials["fold"]).transform("max")]
-    factors = [f"{count:g}" for count in sorted(trials["factors"].unique()) if count]
-    at = "" if not factors else f"; {factors[0]} factors" if len(factors) == 1 else "; factors at their best"
+    factors = [f"{count:g}" for count in sorted(trials["factors"].unique())]
+    at = f"; {factors[0]} factors" if len(factors) == 1 else "; factors at their best"
     caption = (
         "alpha is the confidence put in a link, and regularization the penalty on the factors. Darker is higher and "
         "the best is framed. A best cell on the edge suggests sweeping further that way."
         + " A cell alone in its row and column is where the staged search began."
-        * bool(study.values(label, "staged"))
+        * any(study.values(label, "staged"))
     )
     canvas = Canvas(f"Matrix factorisation: {style.looks[label].name}", on_sweep(study) + at, caption)
     grids = [100 * results.sweep(trials, ["alpha", "regularization"], metric).unstack() for metric in metrics]
@@ -104,9 +104,8 @@ def similarities(results: Results, style: Style) -> Canvas:
     )
     trials = results.trials_of(*labels)
     trials = trials.assign(series=trials["algorithm"] + "/" + trials["similarity"].astype(str))
-    return _against_k(
-        Canvas("User kNN by similarity and k", on_sweep(study), caption), results, trials, looks, ["rmse"]
-    )
+    canvas = Canvas("User kNN by similarity and k", on_sweep(study), caption)
+    return _against_k(canvas, results, trials, looks, ["rmse"])
 
 
 def _against_k(

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from kithlab.evaluation.leaderboard import LEVEL
+from kithlab.evaluation.outline import CLASSIFIERS, KNN, NEIGHBORHOOD
 from kithlab.report.findings.verdicts import FAILS, HOLDS, NOISE, Finding, Outcome, best_of, compare, untested
-from kithlab.report.outline import CLASSIFIERS, KNN, NEIGHBORHOOD
 from kithlab.report.results import Results
 from kithlab.report.wording import metric_title, p_text
 
@@ -80,7 +80,7 @@ def link_findings(results: Results) -> list[Finding]:
         sides = (best_of(results, results.trials_of(*labels), metric) for labels in (study.labels([ours]), theirs))
         return compare(results, next(sides), next(sides), metric, f"{ours} and {needs}")
 
-    inputs = [ranker for label in study.labels(["ranklearn"]) for ranker in study.values(label, "rankers")]
+    inputs = [ranker for label in study.labels(["ranklearn"]) for ranker in study.values(label, "members")]
     classifiers, a_classifier = study.labels(CLASSIFIERS), f"one of {', '.join(CLASSIFIERS)}"
     outcomes = {
         "RankLearn beats Borda's count.": versus("ranklearn", study.labels(["borda"]), "borda"),

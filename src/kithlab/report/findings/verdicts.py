@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from kithlab.config.metric_names import sign
+from kithlab.config.protocol import sign
 from kithlab.evaluation.leaderboard import LEVEL
 from kithlab.report.results import Results
 from kithlab.report.wording import metric_title, number_format, p_text

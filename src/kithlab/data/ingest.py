@@ -1,0 +1,130 @@
+"""From a study's files, as they were read, to its dataset and an account of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kithlab.base.pairs import distinct, oriented, pair_ends, pair_keys
+from kithlab.config.algorithm import Facts, Task
+from kithlab.config.source import Source
+from kithlab.data.dataset import Dataset, Events
+from kithlab.data.fetch import data_sets, locate
+from kithlab.data.ids import Ids
+from kithlab.data.reading.log import Log, read_log
+from kithlab.data.scale import Scale
+from kithlab.errors import KithlabError
+
+# With fewer repeats than this, weights made of them are all but uniform.
+_REPEATS_THAT_WEIGH = 0.02
+
+
+def coded(logs: Sequence[Log], task: Task, seed: int, files: tuple[str, ...]) -> Dataset:
+    """The events of a log and, marked as given, those of a second."""
+    log, source = logs[0], logs[0].settled
+    ids, first, second = Ids.of([each.first for each in logs], [each.second for each in logs], log.bipartite, seed)
+
+    def joined(columns: list[Any]) -> Any:
+        return None if columns[0] is None else np.concatenate(columns)
+
+    given = np.arange(len(first)) >= len(log.first) if logs[1:] else None
+    events = Events(first, second, joined([each.value for each in logs]), joined([each.time for each in logs]), given)
+    if (first == second).all():
+        raise KithlabError(f"{files[0]}: no row links two different ids")
+    if log.grouped and source.directed:
+        raise KithlabError(f"{files[0]}: the members of a group link without direction; remove data.directed")
+    usual = task == "contacts" and log.directed_hint is not False
+    directed = log.bipartite or (usual if source.directed is None else source.directed)
+    scale = Scale.of(np.asarray(log.value), source.scale, source.levels) if task == "ratings" else None
+    return Dataset(ids, events, directed, scale, log.time_kind, files)
+
+
+def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tuple[Dataset, Facts, dict[str, Any]]:
+    """Also what the plan needs to know of it, and what people should."""
+    path, source = locate(source)
+    logs, file = [log := read_log(path, source, task)], source.name or source.url or str(path)
+    if test:
+        logs.append(later := read_log(Path(test), log.settled, task))
+        if (log.time is None, log.value is None) != (later.time is None, later.value is None):
+            raise KithlabError(f"{test}: a test file needs the same columns as {file}")
+        if log.time_kind != later.time_kind:
+            raise KithlabError(f"{test}: its times are {later.time_kind}s, but those of {file} are not")
+    dataset = coded(logs, task, seed, (file, test) if test else (file,))
+
+    dropped = sum((Counter(each.dropped) for each in logs), Counter[str]())
+    changed = sum((Counter(each.changed) for each in logs), Counter[str]())
+    about: dict[str, Any] = {
+        "files": dataset.files,
+        "credit": data_sets()[source.name]["credit"] if source.name else None,
+    }
+    about |= {"rows_read": sum(each.rows_read for each in logs), "columns": log.columns}
+    about |= {"bipartite": log.bipartite, "directed": dataset.directed}
+    if dataset.scale:
+        events = _clean_ratings(dataset, source.max_user_ratings, dropped, changed)
+        about |= {"scale": asdict(dataset.scale), "ratings": len(events)}
+    else:
+        events = _clean_links(dataset, about, dropped, changed)
+    if log.bipartite:
+        about |= {"sources": len(distinct(events.first)), "targets": len(distinct(events.second))}
+    else:
+        about["nodes"] = len(distinct(np.append(events.first, events.second)))
+    about |= {"dropped": dict(+dropped), "changed": dict(+changed), "time_kind": log.time_kind}
+    if events.time is not None:
+        about["times"] = [dataset.moment(events.time.min()), dataset.moment(events.time.max())]
+    dataset = replace(dataset, events=events)
+    return dataset, _facts(dataset, task), about
+
+
+def _pairs(events: Events, directed: bool) -> Any:
+    return distinct(pair_keys(*oriented(events.first, events.second, directed)))
+
+
+def _clean_links(dataset: Dataset, about: dict[str, Any], dropped: Counter[str], changed: Counter[str]) -> Events:
+    events = dataset.events.take(dataset.events.first != dataset.events.second)
+    dropped["self-loops"] += len(dataset.events) - len(events)
+    about |= {"events": len(events), "links": len(_pairs(events, dataset.directed))}
+    if dataset.directed and not about["bipartite"]:
+        about["one_way"] = about["links"] == len(_pairs(events, directed=False))
+    changed["repeats of a pair, merged into one link"] += about["events"] - about["links"]
+    return events
+
+
+def _clean_ratings(dataset: Dataset, most: int | None, dropped: Counter[str], changed: Counter[str]) -> Events:
+    events = dataset.events
+    files = [events] if events.given is None else [events.take(~events.given), events.take(events.given)]
+    columns: Any = zip(*(vars(each.latest_ratings()).values() for each in files), strict=True)
+    events = Events(*(None if parts[0] is None else np.concatenate(parts) for parts in columns))  # type: ignore[arg-type]
+    changed["repeated ratings of one item by one user, merged"] += len(dataset.events) - len(events)
+    if not most:
+        return events
+    light = np.bincount(events.first)[events.first] <= most
+    if not light.any():
+        raise KithlabError(f"{dataset.files[0]}: every user has more than {most} ratings")
+    dropped[f"ratings by users with more than {most}"] += int((~light).sum())
+    return events.take(light)
+
+
+def _facts(dataset: Dataset, task: Task) -> Facts:
+    """A given test file has no say in them."""
+    events, bipartite = dataset.events.without_given(), dataset.ids.users is not None
+    pairs = _pairs(events, dataset.directed)
+    sent, received = (np.bincount(end, minlength=len(dataset.ids.hashes)) for end in pair_ends(pairs))
+    if not bipartite:
+        sent = received = sent + received
+    varied = events.value is not None and len(events) > 0 and np.ptp(events.value) > 0
+    weighted = varied or len(pairs) < (1 - _REPEATS_THAT_WEIGH) * len(events)
+    return Facts(
+        task=task,
+        sources=int(np.count_nonzero(sent)),
+        targets=int(np.count_nonzero(received)),
+        links=len(pairs),
+        source_paths=float(np.square(sent, dtype=float).sum()),
+        target_paths=float(np.square(received, dtype=float).sum()),
+        directed=dataset.directed,
+        bipartite=bipartite,
+        timed=events.time is not None,
+        weighted=bool(weighted and (task == "ratings" or events.value is None or events.value.min() > 0)),
+    )

@@ -1,1 +1,0 @@
-"""The stages of contacts and links studies."""

@@ -1,0 +1,70 @@
+"""Exams: folds in the form that a task's models are fitted on, and its tables judged by."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.pairs import pair_keys
+from kithlab.config.protocol import Rules
+from kithlab.data.dataset import Fold
+from kithlab.errors import KithlabError
+from kithlab.network.holdout import Holdout
+from kithlab.ratings.matrix import Ratings
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutRatings:
+    train: Ratings
+    users: IntArray
+    items: IntArray
+    truth: FloatArray
+
+
+class NothingToJudge(KithlabError):
+    def __init__(self, fold: Fold, why: str) -> None:
+        file = fold.seen.files[-1 if fold.stage == "test" else 0]
+        without = ", or go without validation (--validation 0, split.validation)" * (fold.stage == "validation")
+        super().__init__(
+            f"{file}: nothing to test on in the {fold.stage} stage of fold {fold.number}: {why}. "
+            f"Use more data or change the split{without}"
+        )
+
+
+def exams(folds: Iterable[Fold], rules: Rules) -> Iterator[tuple[Holdout | HeldOutRatings, dict[str, Any]]]:
+    """Each with its sizes."""
+    for fold in folds:
+        if not len(fold.seen.events):
+            raise NothingToJudge(fold, "nothing comes before it to learn from")
+        exam, sizes = _of_ratings(fold) if rules.task == "ratings" else of_links(fold, rules)
+        if not sizes.get("relevant", sizes["held_out"]):
+            unusable = f"of {sizes['held_out']:,} new links, none joins two nodes that are known and not yet linked"
+            raise NothingToJudge(fold, unusable if "relevant" in sizes else "it has no ratings to predict")
+        yield exam, {"fold": fold.number, "stage": fold.stage} | sizes
+
+
+def of_links(fold: Fold, rules: Rules) -> tuple[Holdout, dict[str, int]]:
+    """Of ratings, each one that is seen is a link, weighted by its place on the scale."""
+    if scale := fold.seen.scale:
+        events = fold.seen.events
+        weights = 0.1 + 0.9 * (np.asarray(events.value) - scale.low) / (scale.high - scale.low or 1)
+        fold = replace(fold, seen=replace(fold.seen, events=replace(events, value=weights)))
+    options = {"keep_unseen": rules.keep_unseen, "exclude_followers": rules.exclude_followers}
+    holdout, counts = Holdout.of(fold, rules.task == "links", **options)
+    graph = holdout.graph
+    counts |= {"candidate_pairs": int(holdout.candidates.per_source[graph.sources].sum())}
+    counts |= {} if holdout.overall else {"users_judged": len(holdout.users)}
+    return holdout, {"nodes": graph.size, "fitted_on": len(graph.links)} | counts
+
+
+def _of_ratings(fold: Fold) -> tuple[HeldOutRatings, dict[str, int]]:
+    train, judged = Ratings.seen_in(fold), fold.held_out.latest_ratings()
+    users, items = judged.first, judged.second - len(train.ids["user"])
+    sizes = {"fitted_on": len(train.values), "held_out": len(judged)}
+    sizes["with_an_unseen_user_or_item"] = int((~train.knows(users, items)).sum())
+    if judged.given is not None:
+        again = np.isin(pair_keys(users, items), pair_keys(train.users, train.items))
+        sizes["also_rated_in_training"] = int(again.sum())
+    return HeldOutRatings(train, users, items, np.asarray(judged.value)), sizes

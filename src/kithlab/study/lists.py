@@ -1,0 +1,144 @@
+"""The tasks whose table is a list: one for each user, or one of pairs for the whole network."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kithlab.base.arrays import Array, BoolArray, FloatArray, IntArray
+from kithlab.base.hashing import salted
+from kithlab.base.pairs import pair_keys
+from kithlab.config.algorithm import Lesson
+from kithlab.data.dataset import FINAL
+from kithlab.evaluation.uncertainty import by_activity, ratio_shifts
+from kithlab.network.fusion.pool import Pool
+from kithlab.network.graph import entry_rows
+from kithlab.network.holdout import Holdout
+from kithlab.network.listing import Listing, Request, entries
+from kithlab.network.metrics import Roc, UserLists, hits_of, pair_metrics, sample_lengths
+from kithlab.network.ranking import merge, rank, rank_each
+from kithlab.study.task import Columns, Task
+
+_BATCH = 1_000_000
+_NODE_GROUPS = 100
+
+
+class Lists(Task[Holdout, Listing, Pool]):
+    @property
+    def top(self) -> int:
+        assert self.protocol.top
+        return self.protocol.top
+
+    def sources(self, exam: Holdout, whole: bool) -> IntArray:
+        """Only the lists that users get to see are worth making for those who are not judged."""
+        sources = exam.graph.sources if exam.part is None else exam.part
+        everyone = exam.overall or (whole and exam.graph.stage in ("test", FINAL))
+        return sources if everyone else np.intersect1d(sources, exam.users)
+
+    def sweep(self, settings: list[Any], exam: Holdout) -> Iterator[tuple[Any, Listing]]:
+        models, counts = type(settings[0]).fit_sweep(settings, exam.graph, self.threads), self.protocol.every_auc
+        top = self.top if exam.overall else max(self.protocol.cutoffs)
+        request = Request(top, self.sources(exam, whole=False), exam.relevant)
+        labelled = (((setting, model if counts else None), model) for setting, model in models)
+        for (setting, model), listing in rank_each(labelled, exam.candidates, request, self.threads):
+            yield setting, self._counted(listing, model, exam) if counts else listing
+
+    def ask(self, model: Any, exam: Holdout) -> Listing:
+        request = Request(self.top, self.sources(exam, whole=True), exam.relevant)
+        if self.protocol.auc and exam.thresholds is not None:
+            return rank(model, exam.candidates, replace(request, thresholds=exam.thresholds), self.threads)
+        listing = rank(model, exam.candidates, request, self.threads)
+        return self._counted(listing, model, exam) if self.protocol.auc else listing
+
+    def _counted(self, listing: Listing, model: Any, exam: Holdout) -> Listing:
+        """The AUC counts the candidates against the relevant pairs' scores, so it takes a second pass."""
+        request = Request(0, None, exam.relevant, np.unique(listing.answers))
+        counted = rank(model, exam.candidates, request, self.threads)
+        return replace(counted, source=listing.source, target=listing.target, score=listing.score)
+
+    def measure(self, table: Listing, exam: Holdout) -> dict[str, float]:
+        auc = {} if table.thresholds is None else {"auc": Roc(table).auc()}
+        if exam.overall:
+            return pair_metrics(hits_of(table, exam), exam.relevant.nnz) | auc
+        return UserLists(table, exam, self.protocol.cutoffs).means() | auc
+
+    def judge(self, table: Listing, exam: Holdout) -> Iterator[tuple[str, Columns]]:
+        yield from (_judge_pairs if exam.overall else _judge_users)(table, exam, self.protocol.select[0])
+        if table.thresholds is not None:
+            yield _curve("roc", *Roc(table).curve())
+
+    def rows(self, table: Listing, exam: Holdout) -> Iterator[pa.Table]:
+        ids, ranks = exam.graph.ids, table.ranks(exam.overall)
+        for start in range(0, max(len(table), 1), _BATCH):
+            batch = slice(start, start + _BATCH)
+            ends = {"source": ids.take(table.source[batch]), "target": ids.take(table.target[batch])}
+            yield pa.table(ends | {"rank": ranks[batch], "score": table.score[batch].astype(np.float64)})
+
+    def pool(self, exam: Holdout, models: Sequence[Any]) -> Pool:
+        request = Request(self.top if exam.overall else self.protocol.pool_depth, self.sources(exam, whole=True))
+        listings = (rank(model, exam.candidates, request, self.threads) for model in models)
+        return Pool.of(listings, exam.graph, exam.overall, self.top).scored_by(models, self.threads)
+
+    def lesson(self, pool: Pool, exam: Holdout) -> Lesson:
+        return Lesson(pool, entries(exam.relevant, pool.source, pool.target).astype(np.int8), exam.relevant.nnz)
+
+    def table(self, pool: Pool, scores: Array) -> Listing:
+        return pool.listing(scores, self.threads)
+
+    def part(self, exam: Holdout, algorithm: type, part: int, parts: int, brief: Listing | None = None) -> Holdout:
+        graph = exam.graph
+        # A source's work is the paths that leave it.
+        work = np.cumsum((graph.adjacency("und") @ graph.degree("und"))[graph.sources] + 100)
+        start, stop = np.searchsorted(work, work[-1] * np.array([part, part + 1]) / parts)
+        thresholds = None if brief is None else np.unique(brief.answers)
+        return replace(exam, part=graph.sources[start : stop if part + 1 < parts else None], thresholds=thresholds)
+
+    def merge(self, tables: Sequence[Listing], exam: Holdout, algorithm: type) -> Listing:
+        return merge(tables, exam.candidates, self.top)
+
+
+def _curve(name: str, x: FloatArray, y: FloatArray) -> tuple[str, Columns]:
+    return "curves", {"curve": name, "x": x, "y": y}
+
+
+def _judge_users(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
+    users, starts = exam.users, exam.relevant.indptr
+    if metric == "auc":
+        terms = np.add.reduceat(Roc(listing).placements(), starts[users]), np.diff(starts)[users].astype(float)
+    else:
+        cutoff = int(metric.partition("@")[2])
+        terms = UserLists(listing, exam, [cutoff]).terms(cutoff)[metric]
+    yield "shifts", {"unit": exam.graph.nodes[users], "shift": ratio_shifts(*terms)}
+    yield "activity", by_activity(exam.graph.degree("out")[users].astype(int), *terms)
+
+
+def _judge_pairs(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
+    graph, hits = exam.graph, hits_of(listing, exam)
+    source, target = entry_rows(exam.relevant), exam.relevant.indices
+    placements = Roc(listing).placements() if metric == "auc" else None
+
+    def value(listed: BoolArray, relevant: BoolArray) -> float:
+        if placements is not None:
+            return float(placements[relevant].mean()) if relevant.any() else 0.5
+        return pair_metrics(hits[listed], int(relevant.sum()))[metric]
+
+    # Pairs that share a node rise and fall together, so whole groups of nodes are left out in turn.
+    group = (salted(graph.hashes, "groups") % np.uint64(_NODE_GROUPS)).astype(np.int8)
+    ends = [group[nodes] for nodes in (listing.source, listing.target, source, target)]
+    units = np.unique(group)
+    *without, whole = [
+        value((ends[0] != unit) & (ends[1] != unit), (ends[2] != unit) & (ends[3] != unit)) for unit in (*units, -1)
+    ]
+    yield "shifts", {"unit": units.astype(np.int32), "shift": np.array(without) - whole}
+
+    # By activity: the share of the relevant pairs that the list holds, by their less linked end.
+    degree = graph.degree("und").astype(int)
+    found = np.isin(pair_keys(source, target), pair_keys(listing.source[hits], listing.target[hits]))
+    yield "activity", by_activity(np.minimum(degree[source], degree[target]), found.astype(float), np.ones(len(found)))
+
+    lengths = sample_lengths(len(listing))
+    so_far = np.cumsum(hits)[lengths - 1]
+    yield _curve("precision_recall", so_far / len(source), so_far / lengths)
+    yield _curve("f1", lengths.astype(float), 2 * so_far / (lengths + len(source)))

@@ -1,0 +1,71 @@
+"""The study loop: sweep, choose, test. It is the same for every task and every kind of algorithm."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from kithlab.config.algorithm import Sweep, expand
+from kithlab.config.protocol import merit
+from kithlab.study.benches import Bench
+
+Measured = dict[Any, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What came of one exam. On test, the chosen setting also has its whole table and its times."""
+
+    bench: Bench
+    measured: Measured
+    chosen: Any
+    table: Any = None
+    seconds: tuple[float, float] | None = None
+
+
+def trials(sweep: Sweep, benches: Iterable[Bench]) -> Iterator[Trial]:
+    """The benches come fold by fold. A fold's first stage chooses, and the test only measures."""
+    for bench in benches:
+        protocol = bench.task.protocol
+        if choosing := bench.stage == protocol.stages[0]:
+            measured = search(sweep, bench.measure_each)
+            metrics = [metric for metric in protocol.select if metric in next(iter(measured.values()))]
+            # The best by each selecting metric gets an AUC. The best by the first is the algorithm's choice.
+            chosen, *others = dict.fromkeys(best(measured, metric) for metric in metrics)
+        if bench.stage != "test":
+            yield Trial(bench, measured, chosen, bench.leader[2] if bench.leader[1] == chosen else None)
+            continue
+        if not choosing:
+            found = dict(bench.measure_each([each for each in measured if each != chosen or protocol.every_auc]))
+            measured = {setting: found.get(setting, {}) for setting in measured}
+        for setting in (*others, chosen) if protocol.auc else (chosen,):
+            table, seconds = bench.whole(setting)
+            measured[setting] = bench.measure(table) | measured[setting]
+        yield Trial(bench, measured, chosen, table, seconds)
+
+
+def best(measured: Mapping[Any, Mapping[str, float]], metric: str) -> Any:
+    """The first of the best."""
+    return max(measured, key=lambda setting: merit(metric, measured[setting][metric]))
+
+
+def search(sweep: Sweep, measure: Callable[[list[Any]], Iterable[tuple[Any, dict[str, float]]]]) -> Measured:
+    """The metrics of each setting tried, in the order of trying."""
+    measured: Measured = {}
+
+    def attempt(settings: list[Any]) -> None:
+        if new := [setting for setting in settings if setting not in measured]:
+            found = dict(measure(new))
+            measured.update({setting: found[setting] for setting in new})
+
+    if not sweep.staged_by:
+        attempt(sweep.settings)
+        return measured
+    algorithm = sweep.algorithm
+    stepped = {name for step in algorithm.search_steps for name in step if len(sweep.grid.get(name, ())) > 1}
+    # A parameter keeps its default until its step comes.
+    current = sweep.grid | {name: [algorithm.model_fields[name].default] for name in stepped}
+    for step in algorithm.search_steps:
+        attempt(expand(algorithm, current | {name: sweep.grid[name] for name in step if name in stepped}))
+        leader = best(measured, sweep.staged_by)
+        current = {name: [getattr(leader, name)] for name in sweep.grid}
+    return measured
