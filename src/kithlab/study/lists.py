@@ -7,22 +7,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kithlab.base.arrays import Array, BoolArray, FloatArray, IntArray
-from kithlab.base.hashing import salted
-from kithlab.base.pairs import pair_keys
+from kithlab.base.arrays import Array, IntArray
 from kithlab.config.algorithm import Lesson
 from kithlab.data.dataset import FINAL
-from kithlab.evaluation.uncertainty import by_activity, ratio_shifts
 from kithlab.network.fusion.pool import Pool
-from kithlab.network.graph import entry_rows
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Listing, Request, entries
-from kithlab.network.metrics import Roc, UserLists, hits_of, pair_metrics, sample_lengths
+from kithlab.network.metrics import Roc, UserLists, hits_of, pair_metrics
 from kithlab.network.ranking import merge, rank, rank_each
+from kithlab.study.judging import curve, judge_pairs, judge_users
 from kithlab.study.task import Columns, Task
 
 _BATCH = 1_000_000
-_NODE_GROUPS = 100
 
 
 class Lists(Task[Holdout, Listing, Pool]):
@@ -65,9 +61,9 @@ class Lists(Task[Holdout, Listing, Pool]):
         return UserLists(table, exam, self.protocol.cutoffs).means() | auc
 
     def judge(self, table: Listing, exam: Holdout) -> Iterator[tuple[str, Columns]]:
-        yield from (_judge_pairs if exam.overall else _judge_users)(table, exam, self.protocol.select[0])
+        yield from (judge_pairs if exam.overall else judge_users)(table, exam, self.protocol.select[0])
         if table.thresholds is not None:
-            yield _curve("roc", *Roc(table).curve())
+            yield curve("roc", *Roc(table).curve())
 
     def rows(self, table: Listing, exam: Holdout) -> Iterator[pa.Table]:
         ids, ranks = exam.graph.ids, table.ranks(exam.overall)
@@ -97,48 +93,3 @@ class Lists(Task[Holdout, Listing, Pool]):
 
     def merge(self, tables: Sequence[Listing], exam: Holdout, algorithm: type) -> Listing:
         return merge(tables, exam.candidates, self.top)
-
-
-def _curve(name: str, x: FloatArray, y: FloatArray) -> tuple[str, Columns]:
-    return "curves", {"curve": name, "x": x, "y": y}
-
-
-def _judge_users(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
-    users, starts = exam.users, exam.relevant.indptr
-    if metric == "auc":
-        terms = np.add.reduceat(Roc(listing).placements(), starts[users]), np.diff(starts)[users].astype(float)
-    else:
-        cutoff = int(metric.partition("@")[2])
-        terms = UserLists(listing, exam, [cutoff]).terms(cutoff)[metric]
-    yield "shifts", {"unit": exam.graph.nodes[users], "shift": ratio_shifts(*terms)}
-    yield "activity", by_activity(exam.graph.degree("out")[users].astype(int), *terms)
-
-
-def _judge_pairs(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
-    graph, hits = exam.graph, hits_of(listing, exam)
-    source, target = entry_rows(exam.relevant), exam.relevant.indices
-    placements = Roc(listing).placements() if metric == "auc" else None
-
-    def value(listed: BoolArray, relevant: BoolArray) -> float:
-        if placements is not None:
-            return float(placements[relevant].mean()) if relevant.any() else 0.5
-        return pair_metrics(hits[listed], int(relevant.sum()))[metric]
-
-    # Pairs that share a node rise and fall together, so whole groups of nodes are left out in turn.
-    group = (salted(graph.hashes, "groups") % np.uint64(_NODE_GROUPS)).astype(np.int8)
-    ends = [group[nodes] for nodes in (listing.source, listing.target, source, target)]
-    units = np.unique(group)
-    *without, whole = [
-        value((ends[0] != unit) & (ends[1] != unit), (ends[2] != unit) & (ends[3] != unit)) for unit in (*units, -1)
-    ]
-    yield "shifts", {"unit": units.astype(np.int32), "shift": np.array(without) - whole}
-
-    # By activity: the share of the relevant pairs that the list holds, by their less linked end.
-    degree = graph.degree("und").astype(int)
-    found = np.isin(pair_keys(source, target), pair_keys(listing.source[hits], listing.target[hits]))
-    yield "activity", by_activity(np.minimum(degree[source], degree[target]), found.astype(float), np.ones(len(found)))
-
-    lengths = sample_lengths(len(listing))
-    so_far = np.cumsum(hits)[lengths - 1]
-    yield _curve("precision_recall", so_far / len(source), so_far / lengths)
-    yield _curve("f1", lengths.astype(float), 2 * so_far / (lengths + len(source)))
