@@ -10,3 +10,4 @@ studies:
   movielens:
     task: ratings
     data: {name: ml-latest-small}
+    split: {method: kfold, folds: 5}

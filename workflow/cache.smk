@@ -76,7 +76,8 @@ def job(function, results={}, more=lambda wildcards: {}, **arguments):
     def described(wildcards):
         limits()
         settings = {name: value(wildcards) for name, value in arguments.items()} | more(wildcards)
-        classes = [value.path for value in settings.values() if hasattr(value, "algorithm")]
+        sweeps = [*settings.values(), *settings.get("sweeps", {}).values()]
+        classes = [value.path for value in sweeps if hasattr(value, "algorithm")]
         classes += [value.judge for value in settings.values() if hasattr(value, "judge")]
         files = {name: file.format(**named(wildcards)) for name, file in results.items()}
         code = code_digest([f"kithlab.stages.{function}", *classes])

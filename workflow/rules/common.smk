@@ -69,6 +69,16 @@ def pooled_stages(wildcards):
     return contest(wildcards).pooled_stages
 
 
+def pooled_sweeps(wildcards):
+    return {label: contest(wildcards).entries[label].sweep for label in contest(wildcards).pooled}
+
+
+def with_stored_predictions(wildcards):
+    """A predictor whose setting is its own choice too need not be fitted again."""
+    stored = protocol(wildcards).task == "ratings" and wildcards.stage in protocol(wildcards).stages
+    return contest(wildcards).pooled if stored else []
+
+
 def for_the_summary(wildcards):
     versions = {name: library_version(name) for name in ("kithlab", "snakemake", *LIBRARIES)}
     told = {"study": wildcards.study, "notes": contest(wildcards).notes, "seed": studies.config.seed}
@@ -95,6 +105,10 @@ def holding(wildcards):
 
 def scoring(wildcards):
     return costs.scoring(contest(wildcards), wildcards.label)
+
+
+def tuning(wildcards):
+    return costs.tuning(contest(wildcards))
 
 
 def pooling(wildcards):

@@ -58,6 +58,7 @@ rule recommend:
     """Fit the winner on all the data, and write what it recommends."""
     input:
         data=made_by("ingest", study=main_contest),
+        splits=made_by("split", study=contests),
         pools=for_each(contests, made_by("pool", stage=pooled_stages)),
         evaluations=made_by("evaluate", study=contests),
     output:

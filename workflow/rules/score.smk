@@ -63,11 +63,30 @@ rule score:
         RUN_STAGE
 
 
-rule pool:
-    """For one stage, put the algorithms' output side by side: each one's score for every pair that any lists."""
+rule tune:
+    """Choose the settings of the combiners' members, on a window that no combiner is judged on."""
     input:
         folds=made_by("split"),
-        scores=made_by("score", label=lambda wildcards: contest(wildcards).pooled),
+    output:
+        directory("<work>/members/{key}"),
+    log:
+        "<work>/members/{key}.log",
+    priority: 1
+    threads: needs(tuning)["cpus"]
+    resources:
+        **needs(tuning),
+    params:
+        **job("score:tune", protocol=protocol, sweeps=pooled_sweeps),
+    shell:
+        RUN_STAGE
+
+
+rule pool:
+    """For one stage or window, put the members' output side by side: each one's score for every pair that any lists."""
+    input:
+        folds=made_by("split"),
+        members=made_by("tune"),
+        scores=made_by("score", label=with_stored_predictions),
     output:
         directory("<work>/pools/{stage}/{key}"),
     log:
@@ -87,7 +106,7 @@ rule pool:
 
 
 rule fuse:
-    """Teach one combiner on the pools, tune it on validation, and judge its choice on test."""
+    """Teach one combiner on the earlier pools, tune it on validation, and judge its choice on test."""
     input:
         folds=made_by("split"),
         pools=made_by("pool", stage=pooled_stages),

@@ -35,6 +35,8 @@ class Facts:
     timed: bool = False
     weighted: bool = False
     """Whether the links differ in weight."""
+    users_across_one_cut: int = 0
+    """In timed bipartite data, how many users one cut in time for all could judge."""
 
     @property
     def paths(self) -> float:
@@ -52,9 +54,6 @@ class Algorithm(Section):
 
     search_steps: ClassVar[tuple[tuple[str, ...], ...]] = ()
     """The parameters that a staged search varies, step by step."""
-
-    unswept: ClassVar[tuple[str, ...]] = ()
-    """The parameters that validation cannot choose."""
 
     @classmethod
     def default_sweep(cls, facts: Facts) -> Grid:
@@ -98,15 +97,14 @@ class Combiner(Algorithm):
     members_field: ClassVar[str]
     """The parameter that lists their labels."""
     learns: ClassVar[bool] = True
-    """Whether it needs validation labels."""
+    """Whether it needs labels."""
 
     def learn(self, lessons: Sequence[Lesson], threads: int) -> Callable[[Any, int], Any]:
-        """From pools with their labels, to what scores a later pool, given a number of threads."""
-        raise NotImplementedError
+        """From earlier periods, oldest first, to what scores a later pool, given a number of threads.
 
-    def cross_validated(self, pool: Any, labels: Any, threads: int) -> Any:
-        """Scores for the validation pool, each from a model that did not see that pair's label."""
-        return self.learn([], threads)(pool, threads)
+        On very little data there may be no earlier period.
+        """
+        raise NotImplementedError
 
 
 def load_class(path: str) -> Any:

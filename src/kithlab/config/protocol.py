@@ -14,6 +14,11 @@ def default_top(links: int) -> int:
     return max(links // 4, 1000)
 
 
+def window_names(count: int) -> list[str]:
+    """Windows are stages before validation: parts of the training data, held out in their turn."""
+    return [f"window-{number}" for number in range(1, count + 1)]
+
+
 @dataclass(frozen=True)
 class Rules:
     """How folds become exams. Apart from the protocol, so that another metric does not cut the data again."""
@@ -23,6 +28,10 @@ class Rules:
     keep_unseen: bool = False
     like_threshold: float | None = None
     """For the lists of a ratings study."""
+    windows: int = 0
+    """At most; the data may allow fewer."""
+    choose_on_window: bool = False
+    """Whether the period before validation joins it in choosing."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The `split` section of a study."""
 
 from datetime import date, datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, StrictFloat, StrictInt, field_validator, model_validator
 
@@ -11,11 +11,11 @@ Moment = StrictInt | StrictFloat | str
 
 
 class Split(Section):
-    method: Literal["temporal", "random", "kfold", "given"] | None = None
-    """By default kfold for ratings; else temporal, or random without times."""
-    validation: float = Field(default=0.1, ge=0, lt=1)
+    method: Literal["temporal", "last", "random", "kfold", "given"] | None = None
+    """With times, temporal or last. Without, kfold for ratings and random for the rest."""
+    validation: float = Field(default=0.1, ge=0, allow_inf_nan=False)
     test: float | str = Field(default=0.2, union_mode="left_to_right")
-    """A share of the data, or for `given` a file."""
+    """A share of the data, for `last` a share or a count of each user's events, for `given` a file."""
     folds: int = Field(default=5, ge=2, le=100)
     validation_from: Moment | None = None
     test_from: Moment | None = None
@@ -25,6 +25,14 @@ class Split(Section):
     @classmethod
     def _dates_as_text(cls, moment: object) -> object:
         return moment.isoformat() if isinstance(moment, date | datetime) else moment
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_count_for_both(cls, stated: Any) -> Any:
+        shares = [stated.get(name) for name in ("validation", "test")] if isinstance(stated, dict) else []
+        counts = [share for share in shares if isinstance(share, int | float) and share >= 1]
+        last = counts and stated.get("method") == "last"
+        return {"validation": counts[0], "test": counts[0]} | stated if last else stated
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -39,9 +47,19 @@ class Split(Section):
         if "validation" in stated and self.validation_from is not None:
             raise ValueError("give validation or validation_from, not both")
         test = 1 / self.folds if self.method == "kfold" else self.test
-        if not isinstance(test, str) and not 0 < test < 1 - self.validation:
-            raise ValueError("test must be above 0, and leave room with validation for a training part")
+        if self.method == "last" and self.counted:
+            if float(test) % 1 or self.validation % 1:
+                raise ValueError("validation and test must be both shares below 1, or both whole numbers of events")
+        elif self.validation >= 1 or not (isinstance(test, str) or 0 < test < 1 - self.validation):
+            raise ValueError(
+                "test must be a share above 0, and leave room with validation for a training part; "
+                "only method: last takes numbers of events"
+            )
         return self
+
+    @property
+    def counted(self) -> bool:
+        return not isinstance(self.test, str) and self.test >= 1
 
     @property
     def stages(self) -> tuple[str, ...]:

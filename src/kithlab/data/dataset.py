@@ -80,3 +80,5 @@ class Fold:
     stage: str
     seen: Dataset
     held_out: Events
+    span: tuple[float, float] = (np.inf, np.inf)
+    """When the held-out part begins and ends. A random carve of the training part comes before all else."""

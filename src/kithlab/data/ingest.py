@@ -16,6 +16,7 @@ from kithlab.data.fetch import data_sets, locate
 from kithlab.data.ids import Ids
 from kithlab.data.reading.log import Log, read_log
 from kithlab.data.scale import Scale
+from kithlab.data.splitting import users_across_one_cut
 from kithlab.errors import KithlabError
 
 # With fewer repeats than this, weights made of them are all but uniform.
@@ -63,8 +64,8 @@ def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tup
     about |= {"rows_read": sum(each.rows_read for each in logs), "columns": log.columns}
     about |= {"bipartite": log.bipartite, "directed": dataset.directed}
     if dataset.scale:
-        events = _clean_ratings(dataset, source.max_user_ratings, dropped, changed)
-        about |= {"scale": asdict(dataset.scale), "ratings": len(events)}
+        about["scale"] = asdict(dataset.scale)
+        events = _clean_ratings(dataset, source.max_user_ratings, about, dropped, changed)
     else:
         events = _clean_links(dataset, about, dropped, changed)
     if log.bipartite:
@@ -92,19 +93,20 @@ def _clean_links(dataset: Dataset, about: dict[str, Any], dropped: Counter[str],
     return events
 
 
-def _clean_ratings(dataset: Dataset, most: int | None, dropped: Counter[str], changed: Counter[str]) -> Events:
+def _clean_ratings(
+    dataset: Dataset, most: int | None, about: dict[str, Any], dropped: Counter[str], changed: Counter[str]
+) -> Events:
+    """Repeats are merged only after the split, or a later rating would erase the one in training."""
     events = dataset.events
     files = [events] if events.given is None else [events.take(~events.given), events.take(events.given)]
-    columns: Any = zip(*(vars(each.latest_ratings()).values() for each in files), strict=True)
-    events = Events(*(None if parts[0] is None else np.concatenate(parts) for parts in columns))  # type: ignore[arg-type]
-    changed["repeated ratings of one item by one user, merged"] += len(dataset.events) - len(events)
-    if not most:
-        return events
-    light = np.bincount(events.first)[events.first] <= most
-    if not light.any():
+    counts = np.bincount(pair_ends(np.concatenate([_pairs(each, directed=True) for each in files]))[0])
+    changed["repeated ratings of one item by one user, merged"] += len(events) - int(counts.sum())
+    heavy = counts > (most or np.inf)
+    about["ratings"] = int(counts[~heavy].sum())
+    if not about["ratings"]:
         raise KithlabError(f"{dataset.files[0]}: every user has more than {most} ratings")
-    dropped[f"ratings by users with more than {most}"] += int((~light).sum())
-    return events.take(light)
+    dropped[f"ratings by users with more than {most}"] += int(counts[heavy].sum())
+    return events.take(~heavy[events.first]) if heavy.any() else events
 
 
 def _facts(dataset: Dataset, task: Task) -> Facts:
@@ -116,6 +118,7 @@ def _facts(dataset: Dataset, task: Task) -> Facts:
         sent = received = sent + received
     varied = events.value is not None and len(events) > 0 and np.ptp(events.value) > 0
     weighted = varied or len(pairs) < (1 - _REPEATS_THAT_WEIGH) * len(events)
+    timed = events.time is not None and len(events) > 0 and bool(np.ptp(events.time) > 0)
     return Facts(
         task=task,
         sources=int(np.count_nonzero(sent)),
@@ -125,6 +128,7 @@ def _facts(dataset: Dataset, task: Task) -> Facts:
         target_paths=float(np.square(received, dtype=float).sum()),
         directed=dataset.directed,
         bipartite=bipartite,
-        timed=events.time is not None,
+        timed=timed,
+        users_across_one_cut=users_across_one_cut(dataset) if timed and bipartite and task != "ratings" else 0,
         weighted=bool(weighted and (task == "ratings" or events.value is None or events.value.min() > 0)),
     )

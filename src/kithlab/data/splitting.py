@@ -1,15 +1,18 @@
-"""Cutting a dataset into folds, by time or by a hash of the two ids."""
+"""Cutting a dataset into folds: by time, by each user's history, or by a hash of the two ids."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from kithlab.base.arrays import FloatArray, HashArray, IntArray
+from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray
 from kithlab.base.hashing import pair_hash, salted, uniform
-from kithlab.base.pairs import order_by, oriented, pair_keys, run_starts
+from kithlab.base.pairs import distinct, order_by, oriented, pair_keys, run_starts
+from kithlab.config.protocol import window_names
 from kithlab.config.split import Split
-from kithlab.data.dataset import Dataset, Fold
+from kithlab.data.dataset import Dataset, Events, Fold
 from kithlab.data.reading.times import parse_cut
 from kithlab.errors import KithlabError
 
@@ -17,17 +20,25 @@ TRAIN, VALIDATION, TEST = 0, 1, 2
 JUDGED_ON = {"validation": VALIDATION, "test": TEST}
 """A stage is fitted on the parts before the one that judges it."""
 
+# Of the training links. Under the default shares a window is then as long as validation.
+_WINDOW_SHARE = 1 / 7
+# How many lengths before validation each window starts. Those that do not overlap come first.
+_WINDOW_STARTS = (1, 2, 3, 0.5, 1.5, 2.5)
+
 
 def pair_lots(first: HashArray, second: HashArray, purpose: str) -> FloatArray:
     """A number in [0, 1) per unordered pair, so that both directions of a link land in one part."""
     return uniform(salted(pair_hash(np.minimum(first, second), np.maximum(first, second)), purpose))
 
 
-def parts_by_lot(first: HashArray, second: HashArray, test: tuple[float, float], validation: float) -> IntArray:
-    """Test holds the lots in the given range; `validation`, a share of all, is drawn from the rest."""
-    lots = pair_lots(first, second, "test")
-    validated = pair_lots(first, second, "validation") < validation / (1 - (test[1] - test[0]))
-    return np.where((test[0] <= lots) & (lots < test[1]), TEST, validated).astype(np.int8)
+def parts_by_lot(first: HashArray, second: HashArray, split: Split, number: int) -> IntArray:
+    """All of k folds share one validation part, so that the winner is chosen on no fold's test labels."""
+    tested, validated = pair_lots(first, second, "test"), pair_lots(first, second, "validation")
+    if split.method == "kfold":
+        in_test = ((number - 1) / split.folds <= tested) & (tested < number / split.folds)
+        return np.where(validated < split.validation, VALIDATION, TEST * in_test).astype(np.int8)
+    share = 0 if isinstance(split.test, str) else split.test
+    return np.where(tested < share, TEST, validated < split.validation / (1 - share)).astype(np.int8)
 
 
 def cut_at(dates: FloatArray, earlier: float, before: float = np.inf) -> float:
@@ -38,61 +49,130 @@ def cut_at(dates: FloatArray, earlier: float, before: float = np.inf) -> float:
     return float(distinct[1:][np.abs(np.cumsum(counts)[:-1] - earlier).argmin()])
 
 
-def parts_by_time(times: FloatArray, validation_from: float, test_from: float) -> IntArray:
-    return (times >= validation_from).astype(np.int8) + (times >= test_from)
-
-
-def _link_dates(dataset: Dataset) -> FloatArray:
-    """When each pair first appears. Shares of time are shares of these."""
+def link_dates(dataset: Dataset) -> FloatArray:
+    """When each link first appears. Shares of time are shares of these."""
     events = dataset.events.without_given()
-    if events.time is None:
-        raise KithlabError("a temporal split needs a time column; see data.columns")
+    events = events if dataset.scale or events.value is None else events.take(events.value > 0)
     keys = pair_keys(*oriented(events.first, events.second, dataset.directed))
     order = order_by(keys)
-    return np.minimum.reduceat(events.time[order], run_starts(keys[order]))
+    return np.minimum.reduceat(np.asarray(events.time)[order], run_starts(keys[order]))
 
 
-def cuts_of(dataset: Dataset, split: Split) -> dict[str, float]:
-    """The times at which the parts begin; none where they are drawn by lot."""
-    events, times = dataset.events, dataset.events.time
-    if events.given is not None and times is not None and split.validation:
-        dates = _link_dates(dataset)
-        # Validation should look like the test: the latest rows only if the test file comes after them all.
-        later = times[events.given].min(initial=np.inf) >= times[~events.given].max() and np.ptp(dates) > 0
-        return {"validation_from": cut_at(dates, (1 - split.validation) * len(dates))} if later else {}
-    try:
-        return _temporal_cuts(dataset, split) if split.method == "temporal" else {}
-    except KithlabError as error:
-        raise KithlabError(f"{dataset.files[0]}: {error}") from None
+def users_across_one_cut(dataset: Dataset) -> int:
+    """How many users have an event on both sides of the default cut in time."""
+    events, dates = dataset.events.without_given(), link_dates(dataset)
+    later = np.asarray(events.time) >= np.quantile(dates, 1 - float(Split().test))
+    return len(np.intersect1d(distinct(events.first[later]), distinct(events.first[~later]), assume_unique=True))
 
 
-def _temporal_cuts(dataset: Dataset, split: Split) -> dict[str, float]:
-    dates = _link_dates(dataset)
-    if split.test_from is None:
-        test = cut_at(dates, (1 - float(split.test)) * len(dates))
-    elif (test := parse_cut(split.test_from, dataset.time_kind)) > dates.max():
-        last = dataset.moment(dates.max())
-        raise KithlabError(f"nothing to test on in the test stage: test_from is later than anything new ({last})")
-    if not split.validation:
-        return {"test_from": test}
-    if split.validation_from is None:
-        validation = cut_at(dates, np.count_nonzero(dates < test) - split.validation * len(dates), test)
-    elif (validation := parse_cut(split.validation_from, dataset.time_kind)) >= test:
-        raise KithlabError(f"validation_from must come before the test part, which starts at {dataset.moment(test)}")
-    return {"validation_from": validation, "test_from": test}
+def places_in_history(events: Events, hashes: HashArray, counted: bool) -> FloatArray:
+    """Minus how far each event is from the end of its user's history, in events or as a share of them.
 
-
-def folds_of(dataset: Dataset, split: Split, cuts: dict[str, float], number: int) -> Iterator[Fold]:
-    """The stages of one fold."""
-    events, hashes = dataset.events, dataset.ids.hashes
-    if cuts and events.time is not None:
-        test_from = cuts.get("test_from", np.inf)
-        parts = parts_by_time(events.time, cuts.get("validation_from", test_from), test_from)
+    For a share, events of one time stay together. A count must part them, and the items' hashes say how.
+    """
+    time = np.asarray(events.time)
+    order = np.lexsort((pair_hash(hashes[events.first], hashes[events.second]), time, events.first))
+    user, sizes, places = events.first[order], np.bincount(events.first), np.empty(len(order))
+    size, end = sizes[user], np.cumsum(sizes)[user]
+    if counted:
+        back = np.arange(len(order)) - end
+        # Whatever the counts, a user keeps one event to be known by.
+        places[order] = np.where(back == -size, -np.inf, back)
     else:
-        share = 0 if isinstance(split.test, str) else split.test
-        lots = ((number - 1) / split.folds, number / split.folds) if split.method == "kfold" else (0, share)
-        parts = parts_by_lot(hashes[events.first], hashes[events.second], lots, split.validation)
-    parts = parts if events.given is None else np.where(events.given, TEST, parts)
-    for stage in split.stages:
-        seen = replace(dataset, events=events.take(parts < JUDGED_ON[stage]))
-        yield Fold(number, stage, seen, events.take(parts == JUDGED_ON[stage]))
+        starts = np.union1d(run_starts(user), run_starts(time[order]))
+        lengths = np.diff(starts, append=len(order))
+        places[order] = ((np.repeat(starts + lengths / 2, lengths) - end) / size).round(12)
+    return places
+
+
+class Splitter:
+    def __init__(self, dataset: Dataset, split: Split) -> None:
+        self.dataset, self.split, self.events = dataset, split, dataset.events
+        try:
+            self.cuts = self._cuts()
+            """Where on the `clock` the parts begin; nowhere if they are drawn by lot."""
+        except KithlabError as error:
+            raise KithlabError(f"{dataset.files[0]}: {error}") from None
+
+    @cached_property
+    def dates(self) -> FloatArray:
+        return link_dates(self.dataset)
+
+    @cached_property
+    def clock(self) -> FloatArray:
+        if self.split.method == "last":
+            return places_in_history(self.events, self.dataset.ids.hashes, self.split.counted)
+        return np.asarray(self.events.time)
+
+    def _cuts(self) -> dict[str, float]:
+        split, times, given = self.split, self.events.time, self.events.given
+        if split.method in ("temporal", "last") and times is None:
+            raise KithlabError(f"a {split.method} split needs a time column; see data.columns")
+        if split.method == "last":
+            return {
+                "validation_from": -round(float(split.test) + split.validation, 12),
+                "test_from": -float(split.test),
+            }
+        if given is not None and times is not None and split.validation:
+            # Validation should look like the test: the latest rows only if the test file comes after them all.
+            later = times[given].min(initial=np.inf) >= times[~given].max() and np.ptp(self.dates) > 0
+            return {"validation_from": cut_at(self.dates, (1 - split.validation) * len(self.dates))} if later else {}
+        return self._temporal_cuts() if split.method == "temporal" else {}
+
+    def _temporal_cuts(self) -> dict[str, float]:
+        dataset, split, dates = self.dataset, self.split, self.dates
+        if split.test_from is None:
+            test = cut_at(dates, (1 - float(split.test)) * len(dates))
+        elif (test := parse_cut(split.test_from, dataset.time_kind)) > dates.max():
+            last = dataset.moment(dates.max())
+            raise KithlabError(f"nothing to test on in the test stage: test_from is later than anything new ({last})")
+        if not split.validation:
+            return {"test_from": test}
+        if split.validation_from is None:
+            validation = cut_at(dates, np.count_nonzero(dates < test) - split.validation * len(dates), test)
+        elif (validation := parse_cut(split.validation_from, dataset.time_kind)) >= test:
+            start = dataset.moment(test)
+            raise KithlabError(f"validation_from must come before the test part, which starts at {start}")
+        return {"validation_from": validation, "test_from": test}
+
+    def folds(self, number: int, windows: int) -> Iterator[Fold]:
+        """One fold's stages, and then at most so many earlier windows."""
+        events, hashes = self.events, self.dataset.ids.hashes
+        ends, test_from = (hashes[events.first], hashes[events.second]), self.cuts.get("test_from", np.inf)
+        starts = (self.cuts.get("validation_from", test_from), test_from) if self.cuts else (0, 1)
+        parts = np.searchsorted(starts, self.clock, "right") if self.cuts else parts_by_lot(*ends, self.split, number)
+        parts = parts if events.given is None else np.where(events.given, TEST, parts)
+
+        def fold(stage: str, seen: BoolArray, held_out: BoolArray, span: tuple[float, float]) -> Fold:
+            return Fold(number, stage, replace(self.dataset, events=events.take(seen)), events.take(held_out), span)
+
+        for stage in self.split.stages:
+            part = JUDGED_ON[stage]
+            yield fold(stage, parts < part, parts == part, (starts[part - 1], (*starts, np.inf)[part]))
+        spans, names = self._spans(windows) if self.cuts else [], window_names(windows)
+        for name, (start, end) in zip(names, spans, strict=False):
+            within = (start <= self.clock) & (self.clock < end) & (parts < TEST)
+            yield fold(name, (self.clock < start) & (parts < TEST), within, (start, end))
+        if not any(end <= starts[0] for _, end in spans):
+            for name in names[len(spans) :]:
+                carved = pair_lots(*ends, name) < _WINDOW_SHARE
+                yield fold(name, (parts == TRAIN) & ~carved, (parts == TRAIN) & carved, (-np.inf, -np.inf))
+
+    def _spans(self, windows: int) -> list[tuple[float, float]]:
+        """From the latest back. One that ends inside validation teaches only for the test."""
+        if not windows:
+            return []
+        validation, spans = self.cuts["validation_from"], set()
+        for lengths in _WINDOW_STARTS[:windows]:
+            with suppress(KithlabError):
+                spans.add((self._before(lengths), self._before(lengths - 1)))
+        return sorted(((start, end) for start, end in spans if start < min(end, validation)), reverse=True)
+
+    def _before(self, lengths: float) -> float:
+        """So many lengths of a window before validation begins."""
+        validation, test = self.cuts["validation_from"], self.cuts.get("test_from", np.inf)
+        if self.split.method == "last":
+            place = validation - lengths * self.split.validation
+            return float(np.floor(place)) if self.split.counted else round(place, 12)
+        earlier = np.count_nonzero(self.dates < validation) * (1 - lengths * _WINDOW_SHARE)
+        return cut_at(self.dates, earlier, validation if lengths > 0 else test) if lengths else validation

@@ -85,6 +85,7 @@ class Studies:
             kept = {"scores": contest.plain, "ranges": contest.plain, "fused": contest.combiners}
             for kind, names in (kept | {"pools": contest.pooled_stages}).items():
                 work += [each for each in folder.glob(f"work/{kind}/*") if each.name not in names]
+            work += [folder / "work" / "members"] * (not contest.combiners)
         for path in work:
             shutil.rmtree(path, ignore_errors=True)
         for path in results:

@@ -1,6 +1,6 @@
-"""Learning from validation labels how to combine the other algorithms' predictions."""
+"""Learning from earlier ratings how to combine the other algorithms' predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -50,7 +50,6 @@ class Blend:
 
 _FEWEST_LABELS = 1000
 _MOST_LABELS = 300_000
-_FOLDS = 3
 _COORDINATES = 6
 _PAIRS_AT_ONCE = 1 << 16
 # Small, randomised, damped trees: what a good blend leaves over is nearly all noise.
@@ -99,35 +98,31 @@ class Stacked(Fusion):
     trees: int = Field(default=70, ge=0)
     """The most trees to grow; 0 leaves the linear blend."""
 
-    def learn(self, lessons: Sequence[Lesson], threads: int = 1) -> Stack:
-        pool, truth, _ = lessons[-1]
+    def learn(self, lessons: Sequence[Lesson], threads: int = 1) -> Callable[[Pool, int], FloatArray]:
+        if not lessons:
+            return _mean
         # In the order of their hashes, the labels are shuffled, and the same however they came.
-        order = np.argsort(_drawn(pool, "stack"))[:_MOST_LABELS]
-        pool, truth, train = pool.take(order), truth[order], pool.train
+        orders = [np.argsort(_drawn(pool))[: _MOST_LABELS // len(lessons)] for pool, _, _ in lessons]
+        pools = [lesson.pool.take(order) for lesson, order in zip(lessons, orders, strict=True)]
+        truth = np.concatenate([lesson.labels[order] for lesson, order in zip(lessons, orders, strict=True)])
         with one_blas_thread():
-            blend = Blend.fit(pool.predictions, truth)
+            blend = Blend.fit(np.concatenate([pool.predictions for pool in pools]), truth)
         if len(truth) < _FEWEST_LABELS or not self.trees:
             return Stack(blend, (), {})
 
+        # The oldest training data holds no lesson's pairs.
+        train, blended = pools[0].train, [blend(pool.predictions) for pool in pools]
         coordinates = {side: each[:, :_COORDINATES] for side, each in implicit_coordinates(train).items()}
-        blended = blend(pool.predictions)
-        features = _features(pool, coordinates, blended)
-        return Stack(blend, self._boost(features, (truth - blended) / _width(train), train.seed, threads), coordinates)
-
-    def cross_validated(self, pool: Pool, labels: FloatArray, threads: int = 1) -> FloatArray:
-        folds = _drawn(pool, "stack folds") % np.uint64(_FOLDS)
-        values = np.empty(len(labels))
-        for fold in range(_FOLDS):
-            held, rest = folds == fold, folds != fold
-            values[held] = self.learn([Lesson(pool.take(rest), labels[rest], 0)], threads)(pool.take(held), threads)
-        return values
+        features = np.vstack([_features(pool, coordinates, each) for pool, each in zip(pools, blended, strict=True)])
+        errors = (truth - np.concatenate(blended)) / _width(train)
+        return Stack(blend, self._boost(features, errors, train.seed, threads), coordinates)
 
     def _boost(self, features: FloatArray, errors: FloatArray, seed: int, threads: int) -> tuple[Trees, ...]:
         """A booster for each half of the labels, both stopped where they do best on the other half."""
         import lightgbm
 
         settings = _BOOSTING | {"seed": seed % 2**31, "num_threads": threads}
-        halves = np.array_split(np.arange(len(errors)), 2)
+        halves = [np.arange(start, len(errors), 2) for start in (0, 1)]
         result: dict[str, Any] = lightgbm.cv(
             settings,
             lightgbm.Dataset(features, errors, params=settings),
@@ -145,8 +140,12 @@ def _width(train: Ratings) -> float:
     return train.scale.high - train.scale.low or 1.0
 
 
-def _drawn(pool: Pool, purpose: str) -> IntArray:
-    return salted(pair_hash(pool.train.hashes["user"][pool.users], pool.train.hashes["item"][pool.items]), purpose)
+def _mean(pool: Pool, threads: int) -> FloatArray:
+    return np.asarray(pool.predictions.mean(axis=1))
+
+
+def _drawn(pool: Pool) -> IntArray:
+    return salted(pair_hash(pool.train.hashes["user"][pool.users], pool.train.hashes["item"][pool.items]), "stack")
 
 
 def _profiles(train: Ratings, side: Side) -> FloatArray:

@@ -7,18 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kithlab.base.hashing import salted
 from kithlab.config.algorithm import Lesson, Sweep, load_class
 from kithlab.config.protocol import Protocol
+from kithlab.data.dataset import FINAL
 from kithlab.data.plain import load, save
 from kithlab.data.tables import TableWriter, read_json, write_frame, write_json
 from kithlab.evaluation.leaderboard import most_often
 from kithlab.evaluation.outline import Outline
 from kithlab.stages.runner import Run
+from kithlab.study.benches import file_for
+from kithlab.study.calendar import Calendar
 from kithlab.study.loop import Trial
 from kithlab.study.ranklearn import exhibits
 from kithlab.study.task import AnyTask, Recipe, task_of
@@ -38,12 +39,31 @@ def task_on(folds: Path, protocol: Protocol, threads: int) -> AnyTask:
     return task_of(replace(protocol, top=protocol.top or read_json(folds / "split.json")["default_top"]), threads)
 
 
-def lesson_in(
-    pools: Sequence[Path], fold: int, stage: str, task: AnyTask, members: Sequence[str]
-) -> tuple[Any, Lesson]:
-    """An exam, and some members' pool for it with its labels."""
-    exam, labels, pool = load(next(file for folder in pools if (file := file_of(folder, fold, stage)).exists()))
-    return exam, task.lesson(pool.only([labels.index(member) for member in members]), exam)
+def calendars_in(folds: Path) -> list[Calendar]:
+    return [Calendar(**each) for each in read_json(folds / "calendars.json")]
+
+
+class Pools:
+    """Some members' part of the pools of all stages."""
+
+    def __init__(self, folders: Sequence[Path], task: AnyTask, members: Sequence[str]) -> None:
+        self.folders, self.task = {folder.parent.name: folder for folder in folders}, task
+        choices = read_json(folders[0] / "members.json")
+        self.choices, self.places = [choices[each] for each in members], [list(choices).index(each) for each in members]
+        self._taught: dict[tuple[int, str], Lesson] = {}
+
+    def pool(self, fold: int, stage: str) -> tuple[Any, Any]:
+        """After its exam."""
+        exam, pool = load(file_of(self.folders[stage], fold, stage))
+        return exam, pool.only(self.places)
+
+    def lessons(self, fold: int, stages: Sequence[str]) -> list[Lesson]:
+        """Those of the last call are kept, as the next stage learns from them too."""
+        self._taught = {
+            (fold, stage): self._taught.get((fold, stage)) or self.task.lesson(*self.pool(fold, stage))
+            for stage in stages
+        }
+        return list(self._taught.values())
 
 
 class Scoresheet:
@@ -62,7 +82,7 @@ class Scoresheet:
                 rows = [(params, bench.stage, bench.fold, *figure) for params, *figure in figures]
                 self.tables["metrics"].append(pd.DataFrame(rows, columns=columns))
                 if bench.task.protocol.task == "ratings" and trial.table:
-                    save(file_of(self.run.out, bench.fold, bench.stage), trial.table)
+                    save(self.run.out / file_for(bench.exam, trial.chosen), trial.table)
                 if bench.stage == "test":
                     self._record_test(trial, writer)
         write_json(self.run.out / "choices.json", self.choices)
@@ -88,27 +108,19 @@ def chosen_setting(choices: dict[str, Any], fold: int | None) -> Any:
 class Winner:
     """The winner of a contest, from its evaluation and its pools."""
 
-    def __init__(self, evaluation: Path, pools: Sequence[Path], threads: int) -> None:
+    def __init__(self, evaluation: Path, splits: Sequence[Path], pools: Sequence[Path], threads: int) -> None:
         self.task = task_of(Outline(**read_json(evaluation / "outline.json")), threads)
-        self.label, self.choices = (
-            read_json(evaluation / "summary.json")["winner"],
-            read_json(evaluation / "choices.json"),
-        )
-        self.pools = [folder for folder in pools if evaluation.parents[1] in folder.parents]
-        self.combines = bool(self.choices[self.label]["members"])
+        self.label = read_json(evaluation / "summary.json")["winner"]
+        self.choices = read_json(evaluation / "choices.json")[self.label]
+        self.combines = bool(self.choices["members"])
+        self.split, *self.pools = (each for each in (*splits, *pools) if evaluation.parents[1] in each.parents)
 
-    def recipe(self, fold: int | None = None, stage: str = "") -> Recipe:
-        setting, members = chosen_setting(self.choices[self.label], fold), self.choices[self.label]["members"]
-        if not members:
+    def recipe(self, stage: str = FINAL) -> Recipe:
+        """For a stage of the first fold, or for all the data. Members keep the settings that the lessons show."""
+        setting = chosen_setting(self.choices, None if stage == FINAL else 1)
+        if not self.combines:
             return Recipe(setting)
-        lessons = [lesson_in(self.pools, 1, "validation", self.task, members)[1]] if setting.learns else []
-        settings, learn = [chosen_setting(self.choices[each], fold) for each in members], setting.learn
-        if stage != "validation":
-            return Recipe(setting, settings, learn(lessons, self.task.threads))
-        # The validation ratings also judge the stack's lists, so each half of the users learns from the other.
-        (pool, truth, _), half = lessons[0], salted(lessons[0].pool.train.hashes["user"], "halves") % 2
-        others = [half[pool.users] != side for side in (0, 1)]
-        stacks = [learn([Lesson(pool.take(rows), truth[rows], 0)], self.task.threads) for rows in others]
-        return Recipe(
-            setting, settings, lambda on, n: np.choose(half[on.users] > 0, [stack(on, n) for stack in stacks])
-        )
+        pools = Pools(self.pools, self.task, self.choices["members"])
+        lessons = pools.lessons(1, calendars_in(self.split)[0].lessons[stage] if setting.learns else [])
+        members = [chosen_setting(choice, 1) for choice in pools.choices]
+        return Recipe(setting, members, setting.learn(lessons, self.task.threads))

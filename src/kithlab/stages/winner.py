@@ -9,7 +9,7 @@ from kithlab.data.plain import load
 from kithlab.data.tables import TableWriter, write_json
 from kithlab.network.advice import filled, reasons
 from kithlab.ratings.matrix import Ratings
-from kithlab.stages.folders import Scoresheet, Winner, exams_in, file_of
+from kithlab.stages.folders import Scoresheet, Winner, calendars_in, file_of
 from kithlab.stages.runner import Run
 from kithlab.study.exams import of_links
 from kithlab.study.lists import Lists
@@ -23,20 +23,22 @@ _SAMPLED, _TOP = 100, 10
 def best_predictor(
     run: Run, folds: Path, ratings: Path, pools: list[Path], evaluation: Path, protocol: Protocol
 ) -> None:
-    task, winner = Lists(protocol, run.threads), Winner(evaluation, pools, run.threads)
-    exams = list(exams_in(folds, protocol))
-    shortlist = shortlist_for(winner.combines, exams[-1].graph, task.top)
+    task, winner = Lists(protocol, run.threads), Winner(evaluation, [ratings], pools, run.threads)
+    shortlist = shortlist_for(winner.combines, load(file_of(folds, 1, "test")).graph, task.top)
     sweep = Sweep("kithlab.study.unseen:BestPredictor", {"algorithm": [winner.label], "shortlist": [shortlist]})
-    benches = (
-        PredictorBench(task, exam, winner.task, winner.recipe(1, stage), load(file_of(ratings, 1, stage)).train)
-        for exam, stage in zip(exams, protocol.stages, strict=True)
-    )
-    Scoresheet(run, sweep).record(trials(sweep, benches))
+
+    def bench(fold: int, stage: str) -> PredictorBench:
+        exam, rated = (load(file_of(folder, fold, stage)) for folder in (folds, ratings))
+        return PredictorBench(task, exam, winner.task, winner.recipe(stage), rated.train)
+
+    Scoresheet(run, sweep).record(trials(sweep, calendars_in(folds), bench))
 
 
-def recommend(run: Run, data: Path, pools: list[Path], evaluations: list[Path], rules: Rules) -> None:
+def recommend(
+    run: Run, data: Path, splits: list[Path], pools: list[Path], evaluations: list[Path], rules: Rules
+) -> None:
     """A ratings study has two contests, and the second, that of the lists, says who recommends."""
-    first, last = (Winner(folder, pools, run.threads) for folder in (evaluations[0], evaluations[-1]))
+    first, last = (Winner(folder, splits, pools, run.threads) for folder in (evaluations[0], evaluations[-1]))
     everything, ratings = load(data / "dataset.arrow").whole(), first.task.protocol.task == "ratings"
     task, exam = Lists(replace(last.task.protocol, auc=False), run.threads), of_links(everything, rules)[0]
     if ratings and (len(evaluations) == 1 or last.label == BEST_PREDICTOR):

@@ -11,6 +11,10 @@ from kithlab.data.plain import load, save
 from kithlab.study.task import AnyTask
 
 
+def file_for(exam: Any, setting: Any) -> str:
+    return f"{exam.train.fold}-{exam.train.stage}-{short_hash(setting.params)}.arrow"
+
+
 class Bench:
     """From models that are fitted on what the exam shows."""
 
@@ -42,9 +46,6 @@ class Bench:
             self.leader = max(self.leader, (merit(metric, figures[metric]), setting, table), key=lambda held: held[0])
             yield setting, figures
 
-    def file(self, setting: Any) -> str:
-        return f"{self.fold}-{self.stage}-{short_hash(setting.params)}.arrow"
-
 
 class OneByOne(Bench):
     """For settings that share no work."""
@@ -54,15 +55,13 @@ class OneByOne(Bench):
 
 
 class FusionBench(OneByOne):
-    """From a combiner, which learns from lessons and scores the exam's pool."""
+    """From a combiner, which learns from earlier periods and scores the exam's pool."""
 
     def __init__(self, task: AnyTask, exam: Any, pool: Any, lessons: Sequence[Any]) -> None:
         super().__init__(task, exam)
         self.pool, self.lessons = pool, lessons
 
     def fit(self, setting: Any) -> Any:
-        if self.stage == "validation":
-            return lambda pool, threads: setting.cross_validated(pool, self.lessons[0][1], threads)
         return setting.learn(self.lessons, self.task.threads)
 
     def ask(self, model: Any) -> Any:
@@ -82,15 +81,15 @@ class MergedBench(Bench):
 
     def sweep(self, settings: list[Any]) -> Iterator[tuple[Any, Any]]:
         for setting in settings:
-            tables = [load(folder / self.file(setting)) for folder in self.sweeps]
+            tables = [load(folder / file_for(self.exam, setting)) for folder in self.sweeps]
             yield setting, self.task.merge(tables, self.exam, type(setting))
 
     def whole(self, setting: Any) -> tuple[Any, tuple[float, float]]:
         if self.part is not None:
             brief = next(self.sweep([setting]))[1]
             own = self.task.part(self.exam, type(setting), self.part, len(self.sweeps), brief)
-            save(self.wholes[0] / self.file(setting), Bench(self.task, own).whole(setting))
+            save(self.wholes[0] / file_for(self.exam, setting), Bench(self.task, own).whole(setting))
             return brief, (0, 0)
-        tables, seconds = zip(*(load(folder / self.file(setting)) for folder in self.wholes), strict=True)
+        tables, seconds = zip(*(load(folder / file_for(self.exam, setting)) for folder in self.wholes), strict=True)
         fitting, asking = map(sum, zip(*seconds, strict=True))
         return self.task.merge(tables, self.exam, type(setting)), (fitting / len(tables), asking)

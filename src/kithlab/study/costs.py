@@ -44,7 +44,7 @@ def _listed(contest: Contest, per_user: int) -> float:
 
 def _works(contest: Contest, label: str) -> list[float]:
     """Of each setting, over all folds and stages."""
-    exams = contest.protocol.folds * len(contest.protocol.stages)
+    exams = contest.protocol.folds * (len(contest.protocol.stages) + contest.rules.choose_on_window)
     return [setting.work(contest.facts) * exams for setting in contest.entries[label].sweep.settings]
 
 
@@ -66,6 +66,15 @@ def scoring(contest: Contest, label: str) -> Cost:
     works, memory = _works(contest, label), 50 * _listed(contest, contest.protocol.top or 0) + _model(contest, label)
     work = (sum(works) + max(works)) / max(len(ranges(contest, label)), 1)
     return holding(contest, work, memory, contest.facts.large or len(contest.entries) == 1)
+
+
+def tuning(contest: Contest) -> Cost:
+    swept = [label for label in contest.pooled if len(contest.entries[label].sweep.settings) > 1]
+    work = sum(sum(_works(contest, label)) for label in swept) / len(contest.protocol.stages)
+    memory = 50 * _listed(contest, max(contest.protocol.cutoffs)) + max(
+        (_model(contest, each) for each in swept), default=0
+    )
+    return holding(contest, work, memory, parallel=True)
 
 
 def pooling(contest: Contest) -> Cost:

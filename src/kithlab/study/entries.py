@@ -49,9 +49,6 @@ def stated_entry(label: str, stated: dict[str, Any] | None, task: Task, place: s
         path, as_grid(algorithm, params), staged if isinstance(staged, str) else select[0] if staged else None
     )
     expand(algorithm, sweep.grid, place)
-    for name in algorithm.unswept:
-        if len(sweep.grid.get(name, ())) > 1:
-            raise KithlabError(f"{place}.{name}: validation cannot choose it, so give one value")
     return Entry(use, sweep)
 
 
@@ -96,7 +93,7 @@ def resolve_entries(
 
 def _protocol_obstacle(entry: Entry, protocol: Protocol) -> str | None:
     if entry.combines and entry.sweep.algorithm.learns and not protocol.validated:
-        return "it learns from validation labels, and split.validation is 0, so it cannot run"
+        return "it learns from the periods up to validation, and split.validation is 0, so it cannot run"
     if entry.combines and protocol.select[0] == "auc":
         return "it scores only a pool of pairs, so it has no auc to be selected by"
     return None

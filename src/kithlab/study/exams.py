@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 
 from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.hashing import salted
 from kithlab.base.pairs import pair_keys
 from kithlab.config.protocol import Rules
 from kithlab.data.dataset import Fold
+from kithlab.data.splitting import JUDGED_ON
 from kithlab.errors import KithlabError
+from kithlab.network.graph import scaled
 from kithlab.network.holdout import Holdout
 from kithlab.ratings.matrix import Ratings
+
+# A window is judged on a sample of this many users, so that several stay affordable.
+_WINDOW_USERS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +39,37 @@ class NothingToJudge(KithlabError):
         )
 
 
-def exams(folds: Iterable[Fold], rules: Rules) -> Iterator[tuple[Holdout | HeldOutRatings, dict[str, Any]]]:
-    """Each with its sizes."""
+def exams(folds: Iterable[Fold], rules: Rules) -> Iterator[tuple[Fold, Holdout | HeldOutRatings, dict[str, Any]]]:
+    """Each with its sizes. A window that has nothing to judge by is left out."""
     for fold in folds:
-        if not len(fold.seen.events):
-            raise NothingToJudge(fold, "nothing comes before it to learn from")
-        exam, sizes = _of_ratings(fold) if rules.task == "ratings" else of_links(fold, rules)
-        if not sizes.get("relevant", sizes["held_out"]):
-            unusable = f"of {sizes['held_out']:,} new links, none joins two nodes that are known and not yet linked"
-            raise NothingToJudge(fold, unusable if "relevant" in sizes else "it has no ratings to predict")
-        yield exam, {"fold": fold.number, "stage": fold.stage} | sizes
+        try:
+            exam, sizes = _exam(fold, rules)
+        except NothingToJudge:
+            if fold.stage in JUDGED_ON:
+                raise
+        else:
+            yield fold, exam, {"fold": fold.number, "stage": fold.stage} | sizes
+
+
+def _exam(fold: Fold, rules: Rules) -> tuple[Holdout | HeldOutRatings, dict[str, int]]:
+    if not len(fold.seen.events):
+        raise NothingToJudge(fold, "nothing comes before it to learn from")
+    exam, sizes = _of_ratings(fold) if rules.task == "ratings" else of_links(fold, rules)
+    if not sizes.get("relevant", sizes["held_out"]):
+        unusable = f"of {sizes['held_out']:,} new links, none joins two nodes that are known and not yet linked"
+        raise NothingToJudge(fold, unusable if "relevant" in sizes else "it has no ratings to predict")
+    if isinstance(exam, Holdout) and fold.stage not in JUDGED_ON and sizes.get("users_judged", 0) > _WINDOW_USERS:
+        drawn = exam.users[np.argsort(salted(exam.graph.hashes[exam.users], fold.stage))[:_WINDOW_USERS]]
+        relevant = scaled(exam.relevant, rows=np.bincount(drawn, minlength=exam.graph.size).astype(np.int8)).copy()
+        relevant.eliminate_zeros()
+        return replace(exam, relevant=relevant), sizes | {"users_judged": len(drawn)}
+    return exam, sizes
 
 
 def of_links(fold: Fold, rules: Rules) -> tuple[Holdout, dict[str, int]]:
     """Of ratings, each one that is seen is a link, weighted by its place on the scale."""
     if scale := fold.seen.scale:
-        events = fold.seen.events
+        events = fold.seen.events.latest_ratings()
         weights = 0.1 + 0.9 * (np.asarray(events.value) - scale.low) / (scale.high - scale.low or 1)
         fold = replace(fold, seen=replace(fold.seen, events=replace(events, value=weights)))
     options = {"keep_unseen": rules.keep_unseen, "exclude_followers": rules.exclude_followers}
@@ -64,7 +85,6 @@ def _of_ratings(fold: Fold) -> tuple[HeldOutRatings, dict[str, int]]:
     users, items = judged.first, judged.second - len(train.ids["user"])
     sizes = {"fitted_on": len(train.values), "held_out": len(judged)}
     sizes["with_an_unseen_user_or_item"] = int((~train.knows(users, items)).sum())
-    if judged.given is not None:
-        again = np.isin(pair_keys(users, items), pair_keys(train.users, train.items))
-        sizes["also_rated_in_training"] = int(again.sum())
+    again = np.isin(pair_keys(users, items), pair_keys(train.users, train.items), assume_unique=True)
+    sizes |= {"also_rated_in_training": int(again.sum())} if judged.given is not None or again.any() else {}
     return HeldOutRatings(train, users, items, np.asarray(judged.value)), sizes

@@ -77,7 +77,9 @@ class Lists(Task[Holdout, Listing, Pool]):
         listings = (rank(model, exam.candidates, request, self.threads) for model in models)
         return Pool.of(listings, exam.graph, exam.overall, self.top).scored_by(models, self.threads)
 
-    def lesson(self, pool: Pool, exam: Holdout) -> Lesson:
+    def lesson(self, exam: Holdout, pool: Pool) -> Lesson:
+        # The test's pool has lists for everyone, and only those who are judged teach, as in the other stages.
+        pool = pool if exam.overall else pool.take(np.diff(exam.relevant.indptr)[pool.source] > 0)
         return Lesson(pool, entries(exam.relevant, pool.source, pool.target).astype(np.int8), exam.relevant.nnz)
 
     def table(self, pool: Pool, scores: Array) -> Listing:

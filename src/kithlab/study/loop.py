@@ -1,12 +1,14 @@
 """The study loop: sweep, choose, test. It is the same for every task and every kind of algorithm."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from kithlab.config.algorithm import Sweep, expand
 from kithlab.config.protocol import merit
 from kithlab.study.benches import Bench
+from kithlab.study.calendar import Calendar
 
 Measured = dict[Any, dict[str, float]]
 
@@ -22,25 +24,33 @@ class Trial:
     seconds: tuple[float, float] | None = None
 
 
-def trials(sweep: Sweep, benches: Iterable[Bench]) -> Iterator[Trial]:
-    """The benches come fold by fold. A fold's first stage chooses, and the test only measures."""
-    for bench in benches:
+def trials(sweep: Sweep, calendars: Sequence[Calendar], bench_for: Callable[[int, str], Bench]) -> Iterator[Trial]:
+    """Fold by fold. The periods before the test choose, and the test only measures."""
+    for fold, calendar in enumerate(calendars, 1):
+        bench, measured, (chosen, *others) = choose(sweep, [bench_for(fold, stage) for stage in calendar.choosing])
         protocol = bench.task.protocol
-        if choosing := bench.stage == protocol.stages[0]:
-            measured = search(sweep, bench.measure_each)
-            metrics = [metric for metric in protocol.select if metric in next(iter(measured.values()))]
-            # The best by each selecting metric gets an AUC. The best by the first is the algorithm's choice.
-            chosen, *others = dict.fromkeys(best(measured, metric) for metric in metrics)
-        if bench.stage != "test":
+        if protocol.validated:
             yield Trial(bench, measured, chosen, bench.leader[2] if bench.leader[1] == chosen else None)
-            continue
-        if not choosing:
+            bench = bench_for(fold, "test")
             found = dict(bench.measure_each([each for each in measured if each != chosen or protocol.every_auc]))
             measured = {setting: found.get(setting, {}) for setting in measured}
         for setting in (*others, chosen) if protocol.auc else (chosen,):
             table, seconds = bench.whole(setting)
             measured[setting] = bench.measure(table) | measured[setting]
         yield Trial(bench, measured, chosen, table, seconds)
+
+
+def choose(sweep: Sweep, benches: Sequence[Bench]) -> tuple[Bench, Measured, list[Any]]:
+    """The last bench, each setting's mean figures over all of them, and the best by each selecting metric."""
+
+    def means(settings: list[Any]) -> Iterator[tuple[Any, dict[str, float]]]:
+        found = [dict(bench.measure_each(settings)) for bench in benches]
+        for setting, figures in found[0].items():
+            yield setting, {metric: fmean(each[setting][metric] for each in found) for metric in figures}
+
+    measured = search(sweep, means)
+    metrics = [metric for metric in benches[-1].task.protocol.select if metric in next(iter(measured.values()))]
+    return benches[-1], measured, list(dict.fromkeys(best(measured, metric) for metric in metrics))
 
 
 def best(measured: Mapping[Any, Mapping[str, float]], metric: str) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from kithlab.config.algorithm import Facts
 from kithlab.config.model import Study
-from kithlab.config.protocol import BEST_PREDICTOR, Protocol, Rules
+from kithlab.config.protocol import BEST_PREDICTOR, Protocol, Rules, window_names
 from kithlab.config.split import Split
 from kithlab.config.strict import checked
 from kithlab.errors import KithlabError
@@ -15,6 +15,7 @@ from kithlab.study.entries import Entry, resolve_entries, stated_entry
 
 LISTS = "lists"
 _AUC_UP_TO_PATHS = 1e9
+_ENOUGH_USERS = 1000
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,14 @@ class Contest:
 
     @property
     def pooled(self) -> list[str]:
-        """One pool serves every combiner, whichever members each takes, so that their settings rescore nothing."""
+        """One pool serves every combiner, whichever members each takes."""
         named = {member for entry in self.entries.values() for member in entry.members}
-        # On large data the pool is too costly to hold what no combiner takes yet.
-        spare = bool(named) and not self.facts.large
-        return [label for label in self.plain if label in named or (spare and self.entries[label].use != "random")]
+        return [label for label in self.plain if label in named]
 
     @property
     def pooled_stages(self) -> list[str]:
-        return self.protocol.stages if self.combiners else []
+        learning = any(self.entries[label].sweep.algorithm.learns for label in self.combiners)
+        return window_names(self.rules.windows * learning) + self.protocol.stages if self.combiners else []
 
 
 @dataclass(frozen=True)
@@ -144,20 +144,49 @@ def check_algorithms(name: str, study: Study) -> None:
         stated_entry(label, params, "contacts", place, _list_metrics(study))
 
 
-def _split(study: Study, place: str, facts: Facts, notes: list[str]) -> Split:
-    split, stated = study.split, study.split.model_fields_set
-    method = split.method
-    if method is None and {"validation_from", "test_from"} & stated:
-        method = "temporal"
-    elif method is None and "folds" in stated:
-        method = "kfold"
-    elif method is None and study.task == "ratings":
-        method = "random" if facts.large or "test" in stated else "kfold"
+def _default_method(study: Study, facts: Facts, notes: list[str]) -> str:
+    stated = study.split.model_fields_set
+    if {"validation_from", "test_from"} & stated:
+        return "temporal"
+    if "folds" in stated:
+        return "kfold"
+    if study.task == "ratings" and not facts.timed:
         notes += ["The data is large, so the split is one random holdout, not five folds."] * facts.large
-    elif method is None:
-        method = "temporal" if facts.timed else "random"
-        notes += ["There is no time column, so the split is random."] * (not facts.timed)
-    return checked(Split, split.model_dump(exclude_unset=True) | {"method": method}, f"{place}.split")
+        return "random" if facts.large or "test" in stated else "kfold"
+    if not facts.timed:
+        notes.append("The rows have no times that differ, so the split is random.")
+        return "random"
+    if study.task == "ratings":
+        return "last"
+    if facts.bipartite and facts.users_across_one_cut < min(_ENOUGH_USERS, facts.sources / 3):
+        judged = f"{facts.users_across_one_cut:,} of {facts.sources:,} users"
+        notes.append(f"One cut in time would judge only {judged}, so each user's latest events are held out.")
+        return "last"
+    return "temporal"
+
+
+def _split(study: Study, place: str, facts: Facts, notes: list[str]) -> Split:
+    method = study.split.method or _default_method(study, facts, notes)
+    if method == "last" and not facts.bipartite:
+        raise KithlabError(
+            f"{place}.split: method: last is for users and items. In a network the reply to a user's last event "
+            "would be in training; use method: temporal"
+        )
+    if facts.timed and method in ("random", "kfold"):
+        notes.append(
+            "The split ignores the times, so methods train on each user's future and their figures are better than "
+            f"they would be in use. `split: {{method: {'last' if facts.bipartite else 'temporal'}}}` does not."
+        )
+    return checked(Split, study.split.model_dump(exclude_unset=True) | {"method": method}, f"{place}.split")
+
+
+def _windows(study: Study, split: Split, facts: Facts) -> int:
+    """Periods differ, so each one more teaches something. Random carves are alike, and ratings have many labels."""
+    if not split.validation:
+        return 0
+    if facts.large or study.task == "ratings":
+        return 1
+    return 6 if facts.timed and split.method not in ("random", "kfold") else 1 if split.method == "kfold" else 3
 
 
 def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
@@ -184,7 +213,8 @@ def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
         notes.append("Left out the exact AUC, which would triple the scoring time; `auc: true` computes it.")
     depth = min(top or 0, max(10 if facts.large else 60, *cutoffs))
     protocol = Protocol(study.task, folds, stages, select, cutoffs, top, auc, depth, **thresholds)
-    rules = Rules(study.task, study.exclude_followers, split.unseen_nodes == "keep" and study.task != "ratings")
+    keep_unseen, windows = split.unseen_nodes == "keep" and study.task != "ratings", _windows(study, split, facts)
+    rules = Rules(study.task, study.exclude_followers, keep_unseen, windows=windows, choose_on_window=windows > 1)
 
     stated = study.algorithms or default_set(facts)
     if not study.algorithms and facts.large:
@@ -203,7 +233,7 @@ def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
     stated = study.recommenders or default_recommenders(facts, focused=bool(study.algorithms))
     entries, left_out = resolve_entries(stated, not study.recommenders, facts, protocol, place)
     main.notes.extend(f"Lists: {note}" for note in left_out)
-    rules = Rules("contacts", like_threshold=study.like_threshold)
+    rules = Rules("contacts", like_threshold=study.like_threshold, windows=windows)
     return Plan(
         study,
         seed,

@@ -59,7 +59,7 @@ class Predictions(Task[Exam, Prediction, Pool]):
             exam.train, exam.users, exam.items, np.column_stack([self.ask(each, exam).values for each in models])
         )
 
-    def lesson(self, pool: Pool, exam: Exam) -> Lesson:
+    def lesson(self, exam: Exam, pool: Pool) -> Lesson:
         return Lesson(pool, exam.truth, len(exam.truth))
 
     def table(self, pool: Pool, scores: Array) -> Prediction:

@@ -23,7 +23,7 @@ def exhibits(trial: Trial, members: Sequence[str]) -> Iterator[tuple[str, Column
     yield "draws", _shares(learned[windows.index(trial.chosen.window)][0], [*members, "Borda's list"])
     stages = {
         "learning": (bench.lessons[-1], [pair_metrics(labels[merged] > 0, relevant) for _, merged in learned]),
-        "test": (bench.task.lesson(bench.pool, bench.exam), list(trial.measured.values())),
+        "test": (bench.task.lesson(bench.exam, bench.pool), list(trial.measured.values())),
     }
     for stage, ((pool, labels, relevant), figures) in stages.items():
         borda, best = pair_metrics(labels[pool.borda_list] > 0, relevant), [each["best_f1"] for each in figures]

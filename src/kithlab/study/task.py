@@ -48,7 +48,7 @@ class Task(ABC, Generic[Exam, Table, Pool]):
         """What a combiner chooses from: its members' output, side by side."""
 
     @abstractmethod
-    def lesson(self, pool: Pool, exam: Exam) -> Lesson: ...
+    def lesson(self, exam: Exam, pool: Pool) -> Lesson: ...
 
     @abstractmethod
     def table(self, pool: Pool, scores: Array) -> Table:

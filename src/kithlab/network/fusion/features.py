@@ -31,8 +31,7 @@ def node_features(graph: Graph) -> FloatArray:
         def total(values: FloatArray, nodes: IntArray = nodes) -> FloatArray:
             return np.bincount(nodes, np.resize(values, len(nodes)), graph.size).astype(float)
 
-        if np.ptp(links.weight) > 0:
-            columns.append(total(links.weight) * inverse(total(np.ones(1))))
+        columns.append(total(links.weight) * inverse(total(np.ones(1))))
         if links.first is not None and links.last is not None:
             born, idle = np.zeros(graph.size), np.full(graph.size, 2.0)
             np.maximum.at(born, nodes, np.resize(graph.age(links.first), len(nodes)))
@@ -77,7 +76,7 @@ def stacking_table(pool: Pool) -> Table:
         nodes = np.column_stack([nodes, clustering(graph)])
     yardsticks = np.column_stack([_yardsticks(pool, scores) for scores in pool.scores])
 
-    def table(places: IntArray) -> FloatArray:
+    def table(places: IntArray | slice) -> FloatArray:
         source, target = pool.source[places], pool.target[places]
         raw = np.column_stack([scores[places] for scores in pool.scores])
         relative = raw * yardsticks[source]

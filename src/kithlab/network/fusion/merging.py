@@ -8,9 +8,8 @@ from pydantic import Field
 
 from kithlab.base.arrays import Array, BoolArray, FloatArray, IntArray
 from kithlab.base.compiled import kernel
-from kithlab.base.hashing import salted, uniform
 from kithlab.config.algorithm import Facts, Grid, Lesson
-from kithlab.network.fusion.pool import Fused, PaperFusion, Pool
+from kithlab.network.fusion.pool import Fused, PaperFusion, Pool, borda_points
 
 
 class Borda(PaperFusion):
@@ -19,11 +18,7 @@ class Borda(PaperFusion):
     learns = False
 
     def learn(self, lessons: Sequence[Lesson], threads: int) -> Fused:
-        return _points
-
-
-def _points(pool: Pool, threads: int) -> FloatArray:
-    return pool.borda_points()
+        return borda_points
 
 
 @dataclass(frozen=True)
@@ -42,11 +37,8 @@ class Draws:
 class RankLearn(PaperFusion):
     """Merges the lists by drawing from the one whose next `window` pairs hold the most hits (Liu and Guo).
 
-    The order of draws is learned on validation and replayed, stretched by `scale`, without labels.
+    The order of draws is learned on the latest earlier period and replayed, stretched by `scale`, without labels.
     """
-
-    # Validation replays at scale 1, so it could not tell the values apart.
-    unswept = ("scale",)
 
     window: int = Field(default=300, ge=1)
     scale: float | None = Field(default=None, gt=0)
@@ -56,20 +48,11 @@ class RankLearn(PaperFusion):
     def default_sweep(cls, facts: Facts) -> Grid:
         return {} if facts.large else {"window": [10, 50, 100, 200, 300, 400, 700, 1000, 2000]}
 
-    def learn(self, lessons: Sequence[Lesson], threads: int) -> Draws:
+    def learn(self, lessons: Sequence[Lesson], threads: int) -> Fused:
+        if not lessons:
+            return borda_points
         pool, labels, _ = lessons[-1]
         return Draws(learn_draws(inputs(pool), labels > 0, self.window, pool.top)[0], len(pool.graph.links), self.scale)
-
-    def cross_validated(self, pool: Pool, labels: IntArray, threads: int) -> FloatArray:
-        """Cut the pairs in two by a hash, merge each half in the order learned on the other, and interleave."""
-        side = uniform(salted(pool.hashes(), "halves")) < 0.5
-        halves = [[places[side[places] == chosen] for places in inputs(pool)] for chosen in (False, True)]
-        merged, positions = [], []
-        for own, other in halves, halves[::-1]:
-            draws, _ = learn_draws(other, labels > 0, self.window, len(other[-1]))
-            merged.append(replay_draws(own, len(pool), draws, 1, len(own[-1])))
-            positions.append((np.arange(len(merged[-1])) + 0.5) / max(len(merged[-1]), 1))
-        return as_scores(pool, np.concatenate(merged)[np.argsort(np.concatenate(positions), kind="stable")])
 
 
 def inputs(pool: Pool) -> list[IntArray]:

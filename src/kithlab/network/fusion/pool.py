@@ -8,7 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from kithlab.base.arrays import FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
 from kithlab.base.hashing import pair_hash
 from kithlab.base.pairs import distinct, pair_ends, pair_keys
 from kithlab.config.algorithm import Combiner, Facts
@@ -51,9 +51,14 @@ class Pool:
         listed = np.zeros(len(self), bool)
         for member in members:
             listed[self.lists[member]] = True
-        kept, places = slice(None) if listed.all() else listed, np.cumsum(listed, dtype=np.int32) - 1
-        lists = [places[self.lists[member]] for member in members]
-        scores = [self.scores[member][kept] for member in members]
+        lists, scores = [self.lists[each] for each in members], [self.scores[each] for each in members]
+        return replace(self, lists=lists, scores=scores).take(listed)
+
+    def take(self, kept: BoolArray) -> Self:
+        if kept.all():
+            return self
+        places = np.cumsum(kept, dtype=np.int32) - 1
+        lists, scores = [places[each[kept[each]]] for each in self.lists], [each[kept] for each in self.scores]
         return replace(self, source=self.source[kept], target=self.target[kept], lists=lists, scores=scores)
 
     def hashes(self, places: IntArray | slice = slice(None)) -> HashArray:
@@ -87,6 +92,11 @@ class Pool:
 
 Fused: TypeAlias = Callable[[Pool, int], FloatArray]
 """Scores a pool's pairs on some threads, with no labels. A pair that scores 0 or less is not listed."""
+
+
+def borda_points(pool: Pool, threads: int) -> FloatArray:
+    """Also what a method that has nothing to learn from gives."""
+    return pool.borda_points()
 
 
 class Fusion(Combiner):

@@ -1,0 +1,38 @@
+"""Which of a fold's periods choose, and which may teach for which. Nothing teaches for a period that it overlaps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import Self
+
+from kithlab.data.dataset import FINAL
+
+
+@dataclass(frozen=True)
+class Calendar:
+    choosing: list[str]
+    """The stages whose mean figure chooses the settings and the winner."""
+    lessons: dict[str, list[str]]
+    """For each stage that is judged, and for the final fit: the stages that are over before it, oldest first."""
+
+    @classmethod
+    def of(cls, spans: Mapping[str, tuple[float, float]], choose_on_window: bool) -> Self:
+        ordered = sorted(spans, key=lambda stage: spans[stage][::-1])
+
+        def before(stage: str) -> list[str]:
+            return [each for each in ordered if each != stage and spans[each][1] <= spans[stage][0]]
+
+        choosing = ["validation" if "validation" in spans else "test"]
+        # Combiners are judged on it too, so they need a period before it to learn from.
+        if choose_on_window:
+            choosing[:0] = [each for each in before(choosing[0])[-1:] if spans[each][0] > -inf and before(each)]
+        return cls(choosing, {stage: before(stage) for stage in (*choosing, "test")} | {FINAL: ordered})
+
+    @property
+    def judged(self) -> list[str]:
+        return list(dict.fromkeys([*self.choosing, "test"]))
+
+    @property
+    def tuning(self) -> list[str]:
+        """Where a combiner's members get their settings: on no period that it is judged on, if there is validation."""
+        return self.choosing if self.choosing == ["test"] else self.lessons[self.choosing[0]][-1:]
