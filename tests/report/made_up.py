@@ -82,6 +82,7 @@ def _write_sheet(folder, label, config, study, score, noise):
     curves = {"contacts": ["roc"], "links": ["precision_recall", "f1"], "ratings": []}[config["task"]]
     sides = {
         "shifts": {"unit": range(50), "shift": shifts},
+        "users": {"user": range(50)} | ({} if config["task"] == "ratings" else {"hits": 2 * (level > 0)}),
         "activity": {"least": [1, 2], "most": [1, 3], "units": [20, 30], "value": [level / 2, level]},
         "curves": [{"curve": name, "x": x, "y": level * x} for name in curves for x in (0.0, 0.5, 1.0)],
     }

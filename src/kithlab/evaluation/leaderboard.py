@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,10 @@ from kithlab.config.protocol import Protocol, merit, metric_names, sign
 from kithlab.evaluation.uncertainty import holm, margin, paired_p_value
 
 LEVEL = 0.05
-_FEW_LABELS = 50
+# With hits from fewer users than this, an interval can miss well over 5 % of the time: see benchmarks/verdicts.py.
+_FEW_USERS = 30
+# Their error grows with their size, so a good method's would drown its lead over a bad one. Their root's is steadier.
+_ROOTED = ("average_precision", "best_f1")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Entry:
 
     metrics: pd.DataFrame
     shifts: pd.DataFrame
+    users: pd.DataFrame
+    """Those judged in each fold, with their `hits` if the metric is made of hits."""
     chosen: list[str]
     """The setting in each fold."""
     seconds: list[list[float]]
@@ -34,6 +38,17 @@ class Entry:
         """Leaving a unit out of every fold moves the mean over folds by the mean of its shifts."""
         totals: FloatArray = self.shifts.groupby("unit")["shift"].sum().to_numpy(float)
         return totals / len(set(self.shifts["fold"]))
+
+    def jackknife(self, metric: str, figure: float) -> tuple[float, FloatArray]:
+        """The test figure and its shifts, on the scale on which intervals and tests are worked out."""
+        if metric not in _ROOTED:
+            return figure, self.unit_shifts
+        return figure**0.5, np.sqrt(np.maximum(figure + self.unit_shifts, 0)) - figure**0.5
+
+    @property
+    def rough(self) -> bool:
+        users = self.users["user"]
+        return (users[self.users["hits"] > 0] if "hits" in self.users else users).nunique() < _FEW_USERS
 
     def by_fold(self, stage: str) -> pd.DataFrame:
         """A row per fold and a column per metric, of the setting chosen in that fold."""
@@ -62,7 +77,7 @@ def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFram
     board = pd.DataFrame({"params": {label: most_often(entries[label].chosen) for label in order}})
     if protocol.validated:
         board[f"validation_{metric}"] = figure
-    board = pd.concat([board, means[names[:1]], _certainty(entries, means[metric], protocol), means[names[1:]]], axis=1)
+    board = pd.concat([board, means[names[:1]], certainty(entries, means[metric], metric), means[names[1:]]], axis=1)
     if several:
         spreads = pd.DataFrame({label: tests[label].std() for label in order}).T[names]
         ranks = pd.DataFrame({name: ranks_by(name, means[name]).astype("Int64") for name in names})
@@ -71,71 +86,38 @@ def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFram
     return board.rename_axis("algorithm").reset_index()
 
 
-def _certainty(entries: Mapping[str, Entry], figures: "pd.Series[float]", protocol: Protocol) -> pd.DataFrame:
+def certainty(entries: Mapping[str, Entry], figures: "pd.Series[float]", metric: str) -> pd.DataFrame:
     """The interval of each test figure, and its paired test against the first."""
-    metric, (winner, *others) = protocol.select[0], figures.index
-    shifts = {label: entry.unit_shifts for label, entry in entries.items()}
-    margins = np.array([margin(shifts[label]) for label in figures.index])
-    gaps = sign(metric) * (figures - figures[winner])
-    p_values = holm([paired_p_value(gaps[label], shifts[label] - shifts[winner]) for label in others])
+    rows = [entries[label] for label in figures.index]
+    winner, *others = scaled = [entry.jackknife(metric, figure) for entry, figure in zip(rows, figures, strict=True)]
+    centres, margins = np.array([(centre, margin(shifts)) for centre, shifts in scaled]).T
+    p_values, power = holm([_p_value(other, winner) for other in others]), 2 if metric in _ROOTED else 1
     verdicts = [
-        "within noise of the winner" if p >= LEVEL else "better on test" if gaps[label] > 0 else "worse than the winner"
-        for label, p in zip(others, p_values, strict=True)
+        "within noise of the winner" if p >= LEVEL else "better on test" if gap > 0 else "worse than the winner"
+        for gap, p in zip(sign(metric) * (centres[1:] - centres[0]), p_values, strict=True)
     ]
-    return pd.DataFrame(
-        {
-            "ci_low": np.maximum(figures - margins, 0),
-            "ci_high": np.minimum(figures + margins, np.inf if sign(metric) < 0 else 1),
-            "p_value": [1.0, *p_values],
-            "verdict": ["winner", *verdicts],
-        },
-        index=figures.index,
-    )
+    columns = {
+        "ci_low": np.maximum(centres - margins, 0) ** power,
+        "ci_high": np.minimum(centres + margins, np.inf if sign(metric) < 0 else 1) ** power,
+        "p_value": [1.0, *p_values],
+        "verdict": ["winner", *verdicts],
+        "ci_rough": [entry.rough for entry in rows],
+    }
+    hits = {"hits": [int(entry.users["hits"].sum()) for entry in rows]} if "hits" in rows[0].users else {}
+    return pd.DataFrame(columns | hits, index=figures.index)
+
+
+def _p_value(first: tuple[float, FloatArray], second: tuple[float, FloatArray]) -> float:
+    return paired_p_value(first[0] - second[0], first[1] - second[1])
 
 
 def pairwise_tests(entries: Mapping[str, Entry], board: pd.DataFrame, metric: str) -> pd.DataFrame:
     """The paired test of each two rows, not corrected for their number."""
     rows = zip(board["algorithm"], board[metric], strict=True)
+    scaled = {label: entries[label].jackknife(metric, figure) for label, figure in rows}
     return pd.DataFrame(
-        {"first": a, "second": b, "p_value": paired_p_value(x - y, entries[a].unit_shifts - entries[b].unit_shifts)}
-        for (a, x), (b, y) in combinations(rows, 2)
+        {"first": a, "second": b, "p_value": _p_value(scaled[a], scaled[b])} for a, b in combinations(scaled, 2)
     )
-
-
-def verdict(board: pd.DataFrame, protocol: Protocol, fewest_labels: int) -> dict[str, Any]:
-    """The winner, and the answer in words."""
-    metric, first = protocol.select[0], board.iloc[0]
-    validated = protocol.validated
-    words = [
-        f"{first['algorithm']} {'wins on validation' if validated else 'is best on test'}, with a test {metric} of "
-        f"{first[metric]:.4g} (95 % interval {first['ci_low']:.4g} to {first['ci_high']:.4g})."
-    ]
-    ranks = ranks_by(metric, board[f"validation_{metric}" if validated else metric])
-    if tied := list(board["algorithm"][ranks == 1][1:]):
-        words.append(f"On that choice it ties with {_listed(tied)}, and the config's order decides.")
-    better, close = (list(board["algorithm"][board["verdict"].str.startswith(start)]) for start in ("better", "within"))
-    if better:
-        words.append(f"On test, {_listed(better)} did significantly better.")
-    if close:
-        words.append(f"Its difference from {_listed(close)} is within noise.")
-    if len(board) > 1 and not (better or close):
-        words.append("It beats every other algorithm by more than noise.")
-    if not validated:
-        words.append("Settings and winner were chosen on the test set, so these figures are optimistic.")
-    if fewest_labels < _FEW_LABELS:
-        words.append(f"With only {fewest_labels} held out to judge by, trust neither the order nor the intervals.")
-    return {
-        "winner": first["algorithm"],
-        "params": first["params"],
-        "metric": metric,
-        "answer": " ".join(words),
-    }
-
-
-def _listed(labels: list[str]) -> str:
-    if len(labels) > 4:
-        return f"{', '.join(labels[:3])} and {len(labels) - 3} others"
-    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
 
 
 def pooled_activity(activity: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,17 @@ TEN_MEASURES = (
     *("euclidean", "manhattan", "sorensen", "canberra", "lorentzian", "divergence"),
 )
 CLASSIFIERS = ("knn_classifier", "decision_tree", "adaboost")
+BASELINES = ("random", "popularity", "global_mean", "user_mean", "item_mean")
+
+
+def low_coverage(coverage: float, word: str = "coverage") -> str:
+    """What goes beside a rating figure that is mostly fallbacks; beside any other, nothing."""
+    return f" ({word} {per_cent(coverage)})" if coverage < 0.5 else ""
+
+
+def per_cent(share: float) -> str:
+    """A little is not rounded to none, nor most to all."""
+    return f"{100 * share:.{2 * (0 < min(share, 1 - share) < 0.01)}f} %"
 
 
 @dataclass(frozen=True, kw_only=True)

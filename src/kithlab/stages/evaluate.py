@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from kithlab.data.tables import read_frame, read_json, write_frame, write_json
-from kithlab.evaluation.leaderboard import Entry, leaderboard, pairwise_tests, pooled_activity, verdict
+from kithlab.evaluation.answer import verdict
+from kithlab.evaluation.leaderboard import Entry, leaderboard, pairwise_tests, pooled_activity
 from kithlab.evaluation.outline import Outline
 from kithlab.stages.runner import Run
 
@@ -37,17 +38,19 @@ def evaluate(
 
     choices = {label: read_json(folder / "choices.json") for label, folder in folders.items()}
     entries = {
-        label: Entry(read("metrics", label), read("shifts", label), choices[label]["chosen"], choices[label]["seconds"])
+        label: Entry(
+            read("metrics", label),
+            read("shifts", label),
+            read("users", label),
+            choices[label]["chosen"],
+            choices[label]["seconds"],
+        )
         # A tie goes to the first, which should not be the control.
         for label in sorted(folders, key=outline.labels(["random"]).__contains__)
     }
     board, split = leaderboard(entries, outline), read_json(folds / "split.json")
-    labels = [
-        sum(row.get("relevant", row["held_out"]) for row in split["stages"] if row["stage"] == stage)
-        for stage in outline.stages
-    ]
-    answer = verdict(board, outline, min(labels))
     outline = replace(outline, top=outline.top or split["default_top"])
+    answer = verdict(board, outline, split["stages"], entries[board["algorithm"][0]].users["user"].nunique())
     told["config"]["top"], _ = outline.top, split.pop("default_top")
     about = {"data": read_json(data / "data.json")["about"], "split": split}
     summary = {"format": FORMAT, "study": told["study"]} | answer | about | told

@@ -23,11 +23,15 @@ def curve(name: str, x: FloatArray, y: FloatArray) -> tuple[str, Columns]:
 
 def judge_users(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
     users, starts = exam.users, exam.relevant.indptr
+    judged: Columns = {"user": exam.graph.nodes[users]}
     if metric == "auc":
         terms = np.add.reduceat(Roc(listing).placements(), starts[users]), np.diff(starts)[users].astype(float)
     else:
         cutoff = int(metric.partition("@")[2])
-        terms = UserLists(listing, exam, [cutoff]).terms(cutoff)[metric]
+        every = UserLists(listing, exam, [cutoff]).terms(cutoff)
+        terms, precision = every[metric], every[metric if "precision" in metric else f"precision@{cutoff}"][0]
+        judged["hits"] = np.rint(precision * cutoff)
+    yield "users", judged
     yield "shifts", {"unit": exam.graph.nodes[users], "shift": ratio_shifts(*terms)}
     yield "activity", by_activity(exam.graph.degree("out")[users].astype(int), *terms)
 
@@ -50,6 +54,9 @@ def judge_pairs(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[
         value((ends[0] != unit) & (ends[1] != unit), (ends[2] != unit) & (ends[3] != unit)) for unit in (*units, -1)
     ]
     yield "shifts", {"unit": units.astype(np.int32), "shift": np.array(without) - whole}
+    # A hit is booked on one of its ends, so that it counts once.
+    users, booked = np.union1d(source, target), np.bincount(listing.source[hits], minlength=graph.size)
+    yield "users", {"user": graph.nodes[users]} | ({} if metric == "auc" else {"hits": booked[users]})
 
     # By activity: the share of the relevant pairs that the list holds, by their less linked end.
     degree = graph.degree("und").astype(int)

@@ -46,7 +46,10 @@ class Predictions(Task[Exam, Prediction, Pool]):
 
     def judge(self, table: Prediction, exam: Exam) -> Iterator[tuple[str, Columns]]:
         metric, (users, user_of) = self.protocol.select[0], np.unique(exam.users, return_inverse=True)
-        tops, bottoms = (np.bincount(user_of, term).astype(float) for term in self.terms(table, exam)[metric])
+        terms = self.terms(table, exam)
+        tops, bottoms = (np.bincount(user_of, term).astype(float) for term in terms[metric])
+        hits = {"hits": np.bincount(user_of, terms["recall"][0])} if metric in ("precision", "recall", "f1") else {}
+        yield "users", {"user": users} | hits
         yield "shifts", {"unit": users, "shift": ratio_shifts(tops, bottoms, metric == "rmse")}
         yield "activity", by_activity(exam.train.rows["user"].counts[users], tops, bottoms, metric == "rmse")
 
