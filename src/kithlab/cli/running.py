@@ -21,6 +21,7 @@ from typer import Context
 from kithlab.config.model import Config, load_config
 from kithlab.config.strict import checked
 from kithlab.errors import KithlabError, unknown
+from kithlab.evaluation.outline import low_coverage
 from kithlab.machine import BUNDLE, own_folder
 from kithlab.pipeline.store import Store
 from kithlab.pipeline.studies import Studies
@@ -138,9 +139,11 @@ def _show_results(studies: Studies, directory: Path) -> None:
 
 
 def _show_board(folder: Path, contest: Contest) -> None:
-    console, metric = Console(), contest.protocol.select[0]
+    console, summary = Console(), json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    metric = summary["metric"]
+    over = f" over the first {summary['config']['top']:,} pairs" if metric == "average_precision" else ""
     console.width = console.width if console.is_terminal else 160
-    table = Table(title=Text(f"{contest.name}: {metric}"), title_justify="left", box=None, pad_edge=False)
+    table = Table(title=Text(f"{contest.name}: {metric}{over}"), title_justify="left", box=None, pad_edge=False)
     for heading in "algorithm", *contest.protocol.stages, "95 % interval", "against the winner":
         table.add_column(heading, no_wrap=heading != "against the winner")
     with (folder / "leaderboard.csv").open(encoding="utf-8", newline="") as file:
@@ -148,7 +151,9 @@ def _show_board(folder: Path, contest: Contest) -> None:
             names = f"validation_{metric}", metric, "ci_low", "ci_high"
             *stages, low, high = (f"{float(figure):.4g}" for figure in map(row.get, names) if figure)
             verdict = row["verdict"].removesuffix(" of the winner").removesuffix(" than the winner")
-            table.add_row(*map(Text, (row["algorithm"], *stages, f"{low} to {high}", verdict)))
+            stages[-1] += low_coverage(float(row.get("coverage", 1)))
+            interval = f"{low} to {high}" + " *" * (row["ci_rough"] == "true")
+            table.add_row(*map(Text, (row["algorithm"], *stages, interval, verdict)))
     console.print()
     console.print(table)
-    print(json.loads((folder / "summary.json").read_text(encoding="utf-8"))["answer"])
+    print(*summary["cautions"], summary["answer"], sep="\n")

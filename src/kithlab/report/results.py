@@ -37,14 +37,18 @@ class Board:
     """Indexed by label, the winner first."""
     metric: str
     answer: str
+    cautions: list[str]
+    top: int
     relevant: str | None
     """For a ratings study's lists, what they are judged against, in words."""
 
     @classmethod
     def read(cls, folder: Path) -> "Board":
-        summary = read_json(folder / "summary.json")
+        summary, top = read_json(folder / "summary.json"), read_json(folder / "outline.json")["top"]
         rows = read_frame(folder / "leaderboard.parquet").set_index("algorithm")
-        return cls(rows, summary["metric"], summary["answer"], summary["split"].get("relevant"))
+        return cls(
+            rows, summary["metric"], summary["answer"], summary["cautions"], top, summary["split"].get("relevant")
+        )
 
     @property
     def labels(self) -> list[str]:
@@ -98,9 +102,9 @@ class Results:
             [*keys, "fold"]
         )
 
-    def sweep(self, trials: pd.DataFrame, keys: list[str], metric: str) -> "pd.Series[float]":
-        """A metric against some parameters with the others at their best, on the stage that chooses."""
-        return self._best(trials, keys, metric).groupby(keys)[metric].mean()
+    def sweep(self, trials: pd.DataFrame, keys: list[str], metric: str, shown: str = "") -> "pd.Series[float]":
+        """A metric, or another `shown`, against some parameters with the rest at their best, on the choosing stage."""
+        return self._best(trials, keys, metric).groupby(keys)[shown or metric].mean()
 
     def tuned(self, trials: pd.DataFrame, keys: list[str], metric: str) -> pd.DataFrame:
         """For each value of the keys and each fold, the test row of the setting that the metric chooses."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kithlab.config.protocol import metric_names
 from kithlab.evaluation.leaderboard import ranks_by
-from kithlab.evaluation.outline import TEN_MEASURES
+from kithlab.evaluation.outline import TEN_MEASURES, per_cent
 from kithlab.report.results import Board, Results
 from kithlab.report.wording import MISSING, metric_title, number_format, p_text, setting_text
 
@@ -62,14 +62,16 @@ def _board(board: Board, metrics: list[str], printed: list[str], caption: str) -
     rows, metric = board.rows, board.metric
 
     def column(name: str) -> Column:
-        title, shown = metric_title(name, short=True), name in (metric, *printed)
+        title, shown = metric_title(name, short=True, top=board.top), name in (metric, *printed)
         if f"{name}_sd" in rows:
             return _over_folds(title, rows[name], rows[f"{name}_sd"], rows[f"{name}_rank"], shown)
         return _numbers(title, rows[name], shown)
 
     write = number_format(rows[metric])
-    intervals = [f"{write(low)} to {write(high)}" for low, high in zip(rows["ci_low"], rows["ci_high"], strict=True)]
+    bounds = rows[["ci_low", "ci_high", "ci_rough"]].itertuples(index=False)
+    intervals = [f"{write(low)} to {write(high)}{' *' * rough}" for low, high, rough in bounds]
     p_values = [MISSING, *map(p_text, rows["p_value"].iloc[1:])]
+    hits = list(rows.get("hits", []))
     columns = [
         Column("Algorithm", board.labels),
         column(metric),
@@ -79,9 +81,10 @@ def _board(board: Board, metrics: list[str], printed: list[str], caption: str) -
         *(
             []
             if board.validation is None
-            else [_numbers(f"Validation {metric_title(metric, short=True)}", board.validation)]
+            else [_numbers(f"Validation {metric_title(metric, short=True, top=board.top)}", board.validation)]
         ),
         *(column(name) for name in metrics if name != metric and name in rows),
+        *([Column("Hits", [f"{count:,}" for count in hits], hits, printed=False)] if hits else []),
         *(
             Column(title, [f"{value:.3f}" for value in rows[name]], list(rows[name]), printed=False)
             for name, title in (("fit_seconds", "Fit (s)"), ("score_seconds", "Scoring (s)"))
@@ -91,17 +94,21 @@ def _board(board: Board, metrics: list[str], printed: list[str], caption: str) -
     order = (
         "Settings and order were chosen on the test set, so the figures are optimistic."
         if board.validation is None
-        else f"Settings and order follow {metric_title(metric)} on validation."
+        else f"Settings and order follow {metric_title(metric, top=board.top)} on validation."
     )
     folds = " Cells hold the mean ± standard deviation (rank) over the folds." * (f"{metric}_sd" in rows)
     test = "p is from a paired test against the first row, with Holm's correction."
-    return Table(f"{caption} {order}{folds} {test}", columns)
+    return Table(" ".join([caption, order + folds, test, *board.cautions]), columns)
 
 
 def _leaderboard(results: Results) -> Table:
     study = results.study
     metrics = metric_names(study.task, sorted(set(study.cutoffs)))
-    usual = {"contacts": [*study.precisions, f"ndcg@{study.cutoff}"], "links": metrics, "ratings": ["rmse", "mae"]}
+    usual = {
+        "contacts": [*study.precisions, f"ndcg@{study.cutoff}"],
+        "links": metrics,
+        "ratings": ["rmse", "mae", "coverage"],
+    }
     return _board(results.board, metrics, [*study.select, *usual[study.task]], "Test results.")
 
 
@@ -119,26 +126,28 @@ def _auc(results: Results) -> Table:
     study = results.study
     caption = (
         f"Test AUC over all candidate pairs, a tie counting half, at the setting chosen by "
-        f"{metric_title(study.metric)} on {study.stages[0]}."
+        f"{metric_title(study.metric, top=study.top)} on {study.stages[0]}."
         + " It is the mean over the folds, beside the setting chosen most often." * (study.folds > 1)
-        + " Fusion methods score only a pool of pairs and have none." * (len(rows) < len(results.board.rows))
+        + " Methods that score only some of the pairs have none." * (len(rows) < len(results.board.rows))
     )
     settings = Column("Setting", [setting_text(params) for params in rows["params"]])
     return Table(caption, [Column("Algorithm", list(rows.index)), _numbers("AUC", rows["auc"]), settings])
 
 
 def _measures(results: Results) -> Table:
-    study, folds = results.study, results.measures.groupby(["input", "similarity"])[SIX_METRICS]
+    study, folds = results.study, results.measures.groupby(["input", "similarity"])[[*SIX_METRICS, "coverage"]]
     means = folds.mean().sort_values(["input", "rmse"], kind="stable")
     spreads = folds.std().loc[means.index]
     columns = [Column(name.title(), list(means.index.get_level_values(name))) for name in ("similarity", "input")]
     for metric in SIX_METRICS:
         ranks = means[metric].groupby("input").transform(partial(ranks_by, metric))
         columns.append(_over_folds(metric_title(metric), means[metric], spreads[metric], ranks))
+    columns.append(Column("Coverage", list(map(per_cent, means["coverage"])), list(means["coverage"])))
     cells = f"mean ± standard deviation over {study.folds} folds" if study.folds > 1 else "figure"
     caption = (
         f"Item kNN by similarity: the test {cells}, and in brackets its rank on that input. Each has the setting "
-        f"chosen by {metric_title(study.metric)} on {study.stages[0]}. NTRFC is ntj on channels."
+        f"chosen by {metric_title(study.metric)} on {study.stages[0]}. NTRFC is ntj on channels. Coverage is the "
+        "share of ratings predicted from neighbours; the rest are fallbacks, which say nothing of the similarity."
         + " Bhattacharyya reads channel counts on either input."
         * (("ratings", "bhattacharyya") in means.index)
     )
@@ -183,5 +192,6 @@ def _spoken(name: str) -> str:
 def tables_of(results: Results) -> dict[str, Table]:
     study = results.study
     measured = study.task == "ratings" and len(set(study.similarities("item_knn", "channels")) & set(TEN_MEASURES)) > 1
-    wanted = {_leaderboard: True, _auc: study.auc, _lists: study.lists, _measures: measured, _data: True, _split: True}
+    auc = "auc" in results.board.rows and results.board.rows["auc"].notna().any()
+    wanted = {_leaderboard: True, _auc: auc, _lists: study.lists, _measures: measured, _data: True, _split: True}
     return {table.__name__[1:]: table(results) for table, applies in wanted.items() if applies}

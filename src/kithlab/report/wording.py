@@ -11,14 +11,16 @@ _METRICS = {
     "recall": "Recall",
     "ndcg": "nDCG",
     "coverage": "Coverage",
-    "average_precision": "Average precision",
     "best_f1": "Best F1",
     "accuracy": "Accuracy",
 }
 _SHORT = {"Precision@": "P@", "Reciprocal precision@": "RP@"}
 
 
-def metric_title(metric: str, short: bool = False) -> str:
+def metric_title(metric: str, short: bool = False, top: int | None = None) -> str:
+    """Average precision needs `top`, the length of the list that it covers."""
+    if metric == "average_precision":
+        return f"AP (first {top:,})" if short else f"Average precision (first {top:,} pairs)"
     name, at, cutoff = metric.partition("@")
     title = _METRICS.get(name, name.upper()) + at
     return (_SHORT.get(title, title) if short else title) + cutoff

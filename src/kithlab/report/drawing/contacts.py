@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from kithlab.report.drawing import marks
-from kithlab.report.drawing.canvas import Canvas, Margins, on_test, text_width
+from kithlab.report.drawing.canvas import Canvas, Margins, NothingToShow, on_test, text_width
 from kithlab.report.drawing.style import FAINT, INK, MUTED, Style
 from kithlab.report.results import Results
 from kithlab.report.wording import metric_title
@@ -64,13 +64,16 @@ def novelty(results: Results, style: Style) -> Canvas:
 
 def roc(results: Results, style: Style) -> Canvas:
     study, curves = results.study, results.table("curves")
-    tuned = results.tuned(results.trials, ["algorithm"], study.metric).dropna(subset="auc")
-    areas = tuned[tuned["fold"] == 1].set_index("algorithm")["auc"].sort_values(ascending=False, kind="stable")
+    tuned = results.tuned(results.trials, ["algorithm"], study.metric).query("fold == 1").set_index("algorithm")
+    if "auc" not in tuned or tuned["auc"].isna().all():
+        raise NothingToShow("Every method here scores only some of the pairs, so none has a curve.")
+    areas = tuned["auc"].dropna().sort_values(ascending=False, kind="stable")
     labels = [label for label in areas.index if label in style.featured or label == areas.index[0]]
     caption = (
         "The share of new links found against the share of all other candidate pairs passed on the way. The diagonal "
         "is chance. A straight last stretch is the pairs that a method scores alike, usually 0. AUC judges the whole "
-        "ranking, so it can disagree with metrics of the top of a list. Fusion methods have no curve."
+        "ranking, so it can disagree with metrics of the top of a list. Methods that score only some of the pairs "
+        "have no curve."
     )
     canvas = Canvas("ROC curves over all candidate pairs", on_test(study, first_fold=True), caption)
     (axes,) = canvas.panels(3.5, Margins(right=2.86))

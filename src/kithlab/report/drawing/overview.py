@@ -1,5 +1,6 @@
 """The figures of every study: leaderboards, and results by activity."""
 
+import textwrap
 from collections.abc import Mapping
 
 import numpy as np
@@ -23,7 +24,7 @@ _READING = (
 def leaderboard(results: Results, style: Style) -> Canvas:
     board, order = results.board, f"Rows are in the order of the {results.study.stages[0]} figure."
     grey = " Grey methods are left out of the crowded figures." * (len(style.featured) < len(board.labels))
-    title = f"{metric_title(board.metric)} of each method, with 95 % intervals"
+    title = f"{metric_title(board.metric, top=board.top)} by method, with 95 % intervals"
     return _intervals(Canvas(title, on_test(results.study), f"{_READING} {order}{grey}"), board, style.looks)
 
 
@@ -44,12 +45,17 @@ def lists(results: Results, style: Style) -> Canvas:
 def _intervals(canvas: Canvas, board: Board, looks: Mapping[str, Look]) -> Canvas:
     rows, figures = board.rows, board.rows[board.metric]
     names, colors = ([getattr(looks[label], part) for label in board.labels] for part in ("name", "color"))
+    notes = [line for caution in board.cautions for line in textwrap.wrap(caution, 125)]
     numbers = {"test": figures} | ({} if board.validation is None else {"validation": board.validation})
     columns = {title: list(map(number_format(figures), values)) for title, values in numbers.items()}
+    columns["test"] = [cell + " *" * rough for cell, rough in zip(columns["test"], rows["ci_rough"], strict=True)]
     columns["paired test"] = [_VERDICTS.get(verdict, verdict) for verdict in rows["verdict"]]
     widths = [text_width([title, *cells]) + 0.16 for title, cells in columns.items()]
-    margins = Margins(text_width(names) * 1.15 + 0.2, sum(widths) + 0.1, top=0.2)
+    margins = Margins(text_width(names) * 1.15 + 0.2, sum(widths) + 0.1, 0.2, 0.48 + 0.13 * len(notes))
     (axes,) = canvas.panels(marks.ROW_HEIGHT * max(len(rows), 2), margins)
+    # In the picture, as it travels without its caption.
+    inches = canvas.figure.dpi_scale_trans
+    canvas.figure.text(0.12, 0.05, "\n".join(notes), size=7, color=MUTED, va="bottom", transform=inches)
 
     # One user gives an error no upper bound.
     low, high = rows["ci_low"].to_numpy(), rows["ci_high"].replace(np.inf, 2 * figures.max()).to_numpy()
@@ -67,12 +73,13 @@ def _intervals(canvas: Canvas, board: Board, looks: Mapping[str, Look]) -> Canva
             marks.beside(axes, start, row, cell, color=MUTED if worse[row] else INK)
     pad = 0.04 * (high.max() - low.min()) or 0.01
     axes.set_xlim((0 if sign(board.metric) > 0 and low.min() < high.max() / 2 else low.min()) - pad, high.max() + pad)
-    axes.set_xlabel(f"{metric_title(board.metric)} ({'higher' if sign(board.metric) > 0 else 'lower'} is better)")
+    better = "higher" if sign(board.metric) > 0 else "lower"
+    axes.set_xlabel(f"{metric_title(board.metric, top=board.top)}; {better} is better")
     return canvas
 
 
 def activity(results: Results, style: Style) -> Canvas:
-    study, metric = results.study, metric_title(results.study.metric)
+    study, metric = results.study, metric_title(results.study.metric, top=results.study.top)
     bands = results.table("activity").sort_values("least", kind="stable")
     if study.task == "links":
         title, metric = "New links found, by how linked their ends were", "Share of relevant pairs in the list"

@@ -12,7 +12,7 @@ from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib import font_manager
 from matplotlib.colors import LinearSegmentedColormap
 
-from kithlab.evaluation.outline import CLASSIFIERS
+from kithlab.evaluation.outline import CLASSIFIERS, low_coverage
 from kithlab.report.results import Results
 
 INK, MUTED, FAINT = "#1f2429", "#5f6770", "#e6e8eb"
@@ -45,7 +45,11 @@ class Style:
         self._fonts, self._undrawable = fonts_for([*labels, *listed])
         self.featured = _featured(results)
         """The algorithms that have a colour and appear in crowded figures, in the leaderboard's order."""
-        self.looks = {label: Look(self.name(label, place), _GREY) for place, label in enumerate(labels, 1)}
+        coverage = results.board.rows.get("coverage", dict.fromkeys(labels, 1))
+        self.looks = {
+            label: Look(self.name(label, place) + low_coverage(coverage[label]), _GREY)
+            for place, label in enumerate(labels, 1)
+        }
         for label, color, marker in zip(self.featured, COLORS, MARKERS, strict=False):
             self.looks[label] = Look(self.looks[label].name, color, marker)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from kithlab.evaluation.outline import KNN, NEIGHBORHOOD, Outline
+from kithlab.evaluation.outline import KNN, NEIGHBORHOOD, Outline, low_coverage
 from kithlab.report.drawing import marks
 from kithlab.report.drawing.canvas import Canvas, Margins, on_sweep
 from kithlab.report.drawing.style import MARKERS, Look, Style
@@ -49,7 +49,9 @@ def orientations(results: Results, style: Style) -> Canvas:
             axes, ordered = next(panels), grid.reindex(index=tried["u"], columns=tried["v"])
             marks.heat_map(axes, ordered, *_scale(grids))
             marks.name_cells(axes, ordered, "candidate (v)", "user (u)" if label == labels[0] else None)
-            axes.set_title(f"{style.looks[label].name}\n{metric_title(metric, short=True)}, in %", size=7.5)
+            axes.set_title(
+                f"{style.looks[label].name}\n{metric_title(metric, short=True, top=study.top)}, in %", size=7.5
+            )
     return canvas
 
 
@@ -76,7 +78,7 @@ def factorization(results: Results, style: Style) -> Canvas:
     for axes, metric, grid in zip(panels, metrics, grids, strict=True):
         marks.heat_map(axes, grid, *_scale([grid]))
         marks.name_cells(axes, grid, "regularization", "alpha")
-        axes.set_title(f"{metric_title(metric, short=len(metrics) > 2)}, in %")
+        axes.set_title(f"{metric_title(metric, short=len(metrics) > 2, top=study.top)}, in %")
     return canvas
 
 
@@ -92,18 +94,23 @@ def similarities(results: Results, style: Style) -> Canvas:
     study = results.study
     looks: dict[str, Look] = {}
     labels = study.labels(["user_knn"])
+    trials = results.trials_of(*labels)
+    trials = trials.assign(series=trials["algorithm"] + "/" + trials["similarity"].astype(str))
+    least = results.sweep(trials, ["series", "k"], "rmse", "coverage").groupby("series").min()
     for label in labels:
         look, tried = style.looks[label], list(dict.fromkeys(study.values(label, "similarity")))
+        # The leaderboard's coverage is that of one setting, and each line has its own.
+        own = style.name(label, results.board.labels.index(label) + 1)
         for name in tried:
             marker = MARKERS[len(looks) % len(MARKERS)] if len(tried) > 1 else look.marker
-            looks[f"{label}/{name}"] = Look(name if name == label else f"{look.name}: {name}", look.color, marker)
+            thin = low_coverage(least.get(series := f"{label}/{name}", 1), "coverage from")
+            looks[series] = Look((name if name == label else f"{own}: {name}") + thin, look.color, marker)
     caption = (
         "Each line is one similarity between users, with its other parameters at their best for each k. Lower is "
         "better. A similarity that does no better than the random or constant control says nothing about taste. "
-        "With no neighbour the user's mean is predicted, so read it with the coverage on the leaderboard."
+        "With no neighbour the user's mean is predicted, and where that is mostly so, a line names its lowest "
+        "coverage."
     )
-    trials = results.trials_of(*labels)
-    trials = trials.assign(series=trials["algorithm"] + "/" + trials["similarity"].astype(str))
     canvas = Canvas("User kNN by similarity and k", on_sweep(study), caption)
     return _against_k(canvas, results, trials, looks, ["rmse"])
 
@@ -117,6 +124,6 @@ def _against_k(
         points = results.sweep(trials, ["series", "k"], metric).rename("y").reset_index().rename(columns={"k": "x"})
         marks.lines(axes, points, looks)
         marks.swept_axis(axes, points["x"], "Neighbours, k")
-        axes.set_ylabel(metric_title(metric))
+        axes.set_ylabel(metric_title(metric, top=results.study.top))
         marks.label_ends(axes, points, looks)
     return canvas

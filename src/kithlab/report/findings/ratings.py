@@ -3,6 +3,7 @@
 import pandas as pd
 
 from kithlab.evaluation.leaderboard import ranks_by
+from kithlab.evaluation.outline import low_coverage
 from kithlab.report.findings.verdicts import (
     FAILS,
     HOLDS,
@@ -55,13 +56,15 @@ def _firsts(results: Results, vectors: str) -> Outcome:
     ours, theirs = rows[ntj & (rows["input"] == "channels")], rows[~ntj & (rows["input"] == vectors)]
     if ours.empty or theirs.empty:
         return untested(f"item_knn with ntj on channels, and another of the paper's measures on {vectors}")
-    means = pd.concat([ours, theirs]).groupby("similarity")[SIX_METRICS].mean()
+    means = pd.concat([ours, theirs]).groupby("similarity")[[*SIX_METRICS, "coverage"]].mean()
     ranks = pd.DataFrame({name: ranks_by(name, means[name]) for name in SIX_METRICS})
     places = ", ".join(f"{metric_title(name)} {ranks[name]['ntj']:.0f}" for name in SIX_METRICS)
     leads = [name for name in SIX_METRICS if ranks[name]["ntj"] == 1]
     firsts = sum(list(ranks[name]).count(1) == 1 for name in leads)
     ties = f", and tied for first on {len(leads) - firsts}" * (len(leads) > firsts)
     evidence = f"First on {firsts} of the six{ties}. Its test ranks among {len(means)} measures: {places}."
+    if thin := [f"{name}{said}" for name, said in means["coverage"].map(low_coverage).items() if said]:
+        evidence += f" Mostly fallbacks: {', '.join(thin)}."
     if firsts < _FEWEST_FIRSTS <= len(leads):
         return Outcome(NOISE, evidence, "Ties decide it.")
     return Outcome(HOLDS if firsts >= _FEWEST_FIRSTS else FAILS, evidence)

@@ -1,13 +1,14 @@
 """A finding, and the comparison of two tuned methods that decides most of them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from kithlab.config.protocol import sign
 from kithlab.evaluation.leaderboard import LEVEL
+from kithlab.evaluation.outline import low_coverage
 from kithlab.report.results import Results
 from kithlab.report.wording import metric_title, number_format, p_text
 
@@ -43,6 +44,10 @@ class Contender:
     def figure(self, metric: str) -> float:
         return float(self.rows[metric].mean())
 
+    @property
+    def caveat(self) -> str:
+        return low_coverage(self.figure("coverage"), "mostly fallbacks: coverage") if "coverage" in self.rows else ""
+
 
 def untested(needs: str) -> Outcome:
     return Outcome(UNTESTED, f"It needs {needs}.", "")
@@ -67,7 +72,7 @@ def compare(results: Results, first: Contender | None, second: Contender | None,
     if not (first and second):
         return untested(needs)
     ours, theirs = first.figure(metric), second.figure(metric)
-    evidence = f"Test {metric_title(metric)}: {listed([first, second], metric)}."
+    evidence = f"Test {metric_title(metric, top=results.study.top)}: {listed([first, second], metric)}."
     if math.isclose(ours, theirs, rel_tol=1e-9):
         return Outcome(NOISE, evidence, "They tie.")
     if (folds := results.study.folds) > 1:
@@ -89,10 +94,9 @@ def compare(results: Results, first: Contender | None, second: Contender | None,
     return Outcome(verdict, evidence)
 
 
-def listed(methods: Iterable[Contender], metric: str) -> str:
-    figures = [(each.name, each.figure(metric)) for each in methods]
-    write = number_format(figure for _, figure in figures)
-    return "; ".join(f"{name} {write(figure)}" for name, figure in figures)
+def listed(methods: Sequence[Contender], metric: str) -> str:
+    write = number_format(each.figure(metric) for each in methods)
+    return "; ".join(f"{each.name} {write(each.figure(metric))}{each.caveat}" for each in methods)
 
 
 def _board_label(results: Results, contender: Contender, metric: str) -> str | None:
