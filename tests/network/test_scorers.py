@@ -1,12 +1,16 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kithlab.config.algorithm import Facts
 from kithlab.config.registry import find
 from kithlab.data.dataset import Events
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph
+from kithlab.network.scorers import walks
 from tests.network import dense
 
 seeds = st.integers(0, 10**6)
@@ -108,6 +112,56 @@ def test_rooted_pagerank(seed, kind, orientation, strength):
     check(scorer("rooted_pagerank", orientation=orientation, tolerance=1e-10, **strength), graph, expected)
 
 
+@given(seeds, kinds, st.sampled_from(["out", "und"]), strengths, st.sampled_from([0.05, 0.3]))
+def test_rooted_pagerank_by_default_scores_every_pair(seed, kind, orientation, strength, restart):
+    graph = dense.random_holdout(seed, nodes=40, keep_unseen=True, **kind).graph
+    expected = dense.pagerank(dense.adjacency(graph, orientation, **strength), restart)
+    setting = scorer("rooted_pagerank", orientation=orientation, restart=restart, **strength)
+    check(setting, graph, expected, atol=0.005)
+    with patch.object(walks, "_REMAINDER", 1e-9):
+        check(setting, graph, expected, atol=1e-6)
+
+
+def test_a_row_of_rooted_pagerank_does_not_depend_on_its_block():
+    graph = dense.random_holdout(0, nodes=100, events=300).graph
+    rows, some = scorer("rooted_pagerank", orientation="out").fit(graph, 1).rows, np.array([70, 3, 41])
+    np.testing.assert_array_equal(rows(some), rows(graph.sources)[some])
+
+
+@pytest.mark.parametrize("name", ["rooted_pagerank", "salsa"])
+def test_walks_keep_200_candidates_only_on_large_data_or_with_a_tolerance(name):
+    graph = dense.random_holdout(0, nodes=400, events=6000).graph
+
+    def longest(**params):
+        return np.count_nonzero(dense.fast_matrix(scorer(name, **params).fit(graph, 1), graph), axis=1).max()
+
+    assert longest() > 300 and longest(tolerance=1e-5) == 200 and longest(keep=7) == 7
+    with patch.multiple(walks, _AFFORDABLE=1e5, _TABULATED=10):
+        assert longest() == 200
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "nodes", "expected"),
+    [
+        ("rooted_pagerank", {}, 20_000, False),
+        ("rooted_pagerank", {}, 100_000, True),
+        ("rooted_pagerank", {"tolerance": 1e-4}, 100, True),
+        ("rooted_pagerank", {"tolerance": 1e-4, "keep": 50}, 100_000, False),
+        ("salsa", {}, 6000, False),
+        ("salsa", {}, 6001, True),
+        ("salsa", {"keep": 50}, 6001, False),
+        ("ease", {}, 6000, False),
+        ("ease", {}, 6001, True),
+        ("ease", {"max_nodes": 100}, 6001, False),
+        ("ease", {"max_nodes": 4000}, 5000, True),  # the default sweep's
+        ("jaccard", {}, 100_000, False),
+    ],
+)
+def test_what_a_default_cuts_short(name, params, nodes, expected):
+    facts = Facts("links", nodes, nodes, 8 * nodes, 1e6, 1e6)
+    assert scorer(name, **params).cut_short(facts) is expected
+
+
 @given(seeds)
 def test_rooted_pagerank_keeps_its_stated_error(seed):
     graph = dense.random_holdout(seed, directed=False, nodes=80, events=200).graph
@@ -118,7 +172,7 @@ def test_rooted_pagerank_keeps_its_stated_error(seed):
 
 @given(seeds, kinds)
 def test_salsa_with_everyone_in_reach_in_the_circle(seed, kind):
-    graph = dense.random_holdout(seed, **kind).graph
+    graph = dense.random_holdout(seed, keep_unseen=True, **kind).graph
     links, reach = dense.adjacency(graph, "out"), dense.pagerank(dense.adjacency(graph, "und"), 0.3) > 1e-12
     expected = np.zeros_like(links)
     for root, circle in enumerate(reach):
@@ -128,6 +182,7 @@ def test_salsa_with_everyone_in_reach_in_the_circle(seed, kind):
             hubs = 0.7 * dense.divide(follows, follows.sum(axis=0)) @ expected[root]
             hubs[root] += 0.3
     check(scorer("salsa", tolerance=1e-12), graph, expected)
+    check(scorer("salsa"), graph, dense.fast_matrix(scorer("salsa", keep=99).fit(graph, 1), graph))
 
 
 def test_factorisation_solves_the_confidence_weighted_least_squares():

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.errors import KithlabError
-from kithlab.network.graph import scaled
+from kithlab.network.graph import inverse, scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,8 @@ class Dense:
     rows: Callable[[IntArray], FloatArray]
     columns: Callable[[IntArray], FloatArray] | None = None
     """The same for the transpose; one list of undirected pairs needs it."""
+    balance: FloatArray | None = None
+    """In place of `columns`, for a reversible walk: balance[u] · score[u, v] = balance[v] · score[v, u]."""
 
     @classmethod
     def of_factors(cls, sources: FloatArray, targets: FloatArray) -> Self:
@@ -69,6 +71,9 @@ class Dense:
         columns = self.columns
         if columns is self.rows:
             return self
+        if (balance := self.balance) is not None:
+            halves = inverse(balance) / 2
+            return Dense(lambda rows: self.rows(rows) * (0.5 + np.outer(balance[rows], halves)))
         if columns is None:
             raise KithlabError("on an undirected network, Dense needs `columns` to average a pair's two scores")
         return Dense(lambda rows: (self.rows(rows) + columns(rows)) / 2)

@@ -29,6 +29,15 @@ class Scorer(Algorithm):
     def obstacle(self, facts: Facts) -> str | None:
         return "it does not apply to users and items" if facts.bipartite and not self.bipartite else None
 
+    def cut_short(self, facts: Facts) -> bool:
+        """Whether a default of ours leaves pairs of such data unscored, so that its AUC is not the method's."""
+        return False
+
+    def stated(self, name: str, facts: Facts) -> bool:
+        """Whether the user chose a parameter. What the default sweep sets looks stated, but is ours too."""
+        ours = [None, *self.default_sweep(facts).get(name, [])]
+        return name in self.model_fields_set and getattr(self, name) not in ours
+
 
 class WeightedScorer(Scorer):
     """A scorer that can count a link by its weight and by how recent it is."""

@@ -70,6 +70,9 @@ class Ease(WeightedScorer):
         np.fill_diagonal(table, 0)
         return table
 
+    def cut_short(self, facts: Facts) -> bool:
+        return self.max_nodes < facts.targets and not self.stated("max_nodes", facts)
+
     def work(self, facts: Facts) -> float:
         size = min(self.max_nodes, facts.targets)
         return size**3 / 50 + size * (facts.links / 4 + 4 * facts.sources) + 3 * facts.source_paths

@@ -1,14 +1,21 @@
 """Scorers that look further than two steps."""
 
+import math
 from collections.abc import Callable
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from pydantic import Field
 from scipy import sparse
 
-from kithlab.base.arrays import Array, IntArray, Sparse
-from kithlab.base.compiled import kernel
+from kithlab.base.arrays import Array, FloatArray, IntArray, Sparse
+from kithlab.base.compiled import in_threads, kernel
+from kithlab.base.lanes import aligned_table
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import Graph, inverse, scaled
 from kithlab.network.listing import Candidates, Request
@@ -16,7 +23,14 @@ from kithlab.network.loop.arguments import Csr
 from kithlab.network.loop.packing import doubles, pattern
 from kithlab.network.ranking import rank
 from kithlab.network.scorers.base import WeightedScorer
-from kithlab.network.scores import Product, RowsOf
+from kithlab.network.scores import Dense, Product, RowsOf, Scores
+
+# Nanoseconds for one pass over all sources.
+_AFFORDABLE = 1e10
+# The share of walks that power iteration stops early.
+_REMAINDER = 0.005
+_LOOSEST, _KEEP, _TABULATED = 1e-4, 200, 6000
+_LANES = 16
 
 
 class LocalPath(WeightedScorer):
@@ -43,40 +57,71 @@ class LocalPath(WeightedScorer):
 class RootedPageRank(WeightedScorer):
     """The chance of being at v on a walk that returns to u with probability `restart` at each step.
 
-    Computed by local pushes (Andersen, Chung and Lang, 2006). On an unweighted, undirected network
-    a score is low by at most tolerance · |Γ(v)|. Each u keeps its `keep` best candidates.
+    By power iteration, for every pair. On large data, or given `tolerance` or `keep`, by local pushes (Andersen,
+    Chung and Lang, 2006): each u keeps its `keep` best candidates, and on an unweighted, undirected network a
+    score is low by at most tolerance · |Γ(v)|.
     """
 
     orientation: Literal["out", "und"] = "und"
     restart: float = Field(default=0.3, ge=0.01, lt=1)
-    tolerance: float = Field(default=1e-4, ge=1e-12)
-    keep: int = Field(default=200, ge=1)
+    tolerance: float | None = Field(default=None, ge=1e-12)
+    keep: int | None = Field(default=None, ge=1)
 
     @classmethod
     def default_sweep(cls, facts: Facts) -> Grid:
         # One overall list needs few pairs from each of very many nodes.
         return {"keep": [40]} if facts.task == "links" and facts.sources > 125_000 else {}
 
-    def visits(self, graph: Graph) -> Callable[[IntArray], Sparse]:
+    @property
+    def _steps(self) -> int:
+        return math.ceil(math.log(_REMAINDER) / math.log(1 - self.restart))
+
+    def _iteration_work(self, nodes: int, links: int) -> float:
+        return self._steps * nodes * (links / 25 + nodes / 3)
+
+    def _iterates(self, nodes: int, links: int) -> bool:
+        return not (self.tolerance or self.keep) and self._iteration_work(nodes, links) <= _AFFORDABLE
+
+    def _tolerance(self, nodes: int) -> float:
+        affordable = 2 * nodes / self.restart / _AFFORDABLE
+        return self.tolerance or (_LOOSEST if self.keep else min(affordable, _LOOSEST))
+
+    def visits(self, graph: Graph) -> Dense | Product:
         links = self.links(graph, self.orientation)
-        steps = _valued(scaled(links, inverse(links.sum(axis=1))))
-        return lambda roots: _rows_of(
-            roots, graph.size, lambda out: _push(steps, roots, self.restart, self.tolerance, out)
-        )
+        strengths = links.sum(axis=1)
+        steps = scaled(links, inverse(strengths))
+        if not self._iterates(len(np.flatnonzero(graph.degree("und"))), len(graph.links)):
+            pushes = partial(_push, _valued(steps), self.restart, self._tolerance(graph.size))
+            return Product(partial(_rows_of, pushes, graph.size), sparse.eye_array(graph.size, format="csr"))
+        arrivals = (steps.T * (1 - self.restart)).tocsr()
+        arriving = pattern(arrivals)._replace(values=arrivals.data.astype(np.float32))
+        rows = partial(_iterated_rows, arriving, self.restart, self._steps)
+        return Dense(rows, balance=None if graph.directed else strengths)
 
-    def rows(self, graph: Graph, threads: int) -> Callable[[IntArray], Sparse]:
-        return self.visits(graph)
+    def fit(self, graph: Graph, threads: int) -> Scores:
+        visits = self.visits(graph)
+        return visits if isinstance(visits, Dense) else self._best(visits, graph, threads)
 
-    def fit(self, graph: Graph, threads: int) -> Product:
-        identity = sparse.eye_array(graph.size, format="csr")
-        best = rank(Product(self.rows(graph, threads), identity), Candidates.of(graph), Request(self.keep), threads)
-        return Product(identity, best.matrix(graph.size))
+    def _best(self, scores: Product, graph: Graph, threads: int) -> Product:
+        best = rank(scores, Candidates.of(graph), Request(self.keep or _KEEP), threads)
+        return Product(scores.right, best.matrix(graph.size))
+
+    def _whole(self, facts: Facts) -> bool:
+        return self._iterates(facts.sources, facts.links)
+
+    def cut_short(self, facts: Facts) -> bool:
+        return not (self._whole(facts) or (self.stated("tolerance", facts) and self.stated("keep", facts)))
 
     def work(self, facts: Facts) -> float:
-        return 10 * facts.paths + facts.sources * min(2 / self.tolerance, 100 * facts.links) / self.restart
+        if self._iterates(facts.sources, facts.links):
+            return self._iteration_work(facts.sources, facts.links) + 5 * facts.sources**2
+        pushes = min(2 / self._tolerance(facts.sources), 100 * facts.links)
+        return 10 * facts.paths + facts.sources * pushes / self.restart
 
     def memory(self, facts: Facts) -> float:
-        return (80 if facts.task == "links" else 50) * facts.sources * min(self.keep, facts.targets)
+        if self._whole(facts):
+            return 100 * facts.links + 1000 * facts.sources
+        return (80 if facts.task == "links" else 50) * facts.sources * min(self.keep or _KEEP, facts.targets)
 
 
 class Salsa(RootedPageRank):
@@ -88,38 +133,123 @@ class Salsa(RootedPageRank):
     circle: int = Field(default=50, ge=1)
     iterations: int = Field(default=5, ge=1)
 
-    def rows(self, graph: Graph, threads: int) -> Callable[[IntArray], Sparse]:
+    def fit(self, graph: Graph, threads: int) -> Scores:
         identity = sparse.eye_array(graph.size, format="csr")
-        trusted = rank(Product(self.visits(graph), identity), Candidates.anyone(graph), Request(self.circle), threads)
+        trusted = rank(self.visits(graph), Candidates.anyone(graph), Request(self.circle), threads)
         circles = pattern(trusted.matrix(graph.size) + identity)
         links = self.links(graph, "out")
-        follows, strengths = _valued(links), doubles(inverse(links.sum(axis=1)))
-        return lambda roots: _rows_of(
-            roots,
-            graph.size,
-            lambda out: _salsa(follows, strengths, circles, roots, self.restart, self.iterations, out),
-        )
+        strengths = doubles(inverse(links.sum(axis=1)))
+        walks = partial(_salsa, _valued(links), strengths, circles, self.restart, self.iterations)
+        rows = partial(_rows_of, walks, graph.size)
+        linked = graph.sources[graph.degree("und") > 0]
+        if not self._tabulates(len(linked)):
+            return self._best(Product(rows, identity), graph, threads)
+        # No row gives its column, which an undirected pair needs too, so all are held.
+        table = np.zeros((len(linked) + 1,) * 2, np.float32)
+
+        def fill(roots: IntArray) -> None:
+            table[roots, :-1] = rows(roots)[:, : len(linked)].toarray()
+
+        in_threads(fill, np.array_split(linked, 32), threads)
+        return Dense(partial(_table_rows, table, False), partial(_table_rows, table, True))
+
+    def _iterates(self, nodes: int, links: int) -> bool:
+        # Circles from exact PageRank cost more, and made worse lists on three networks of four.
+        return False
+
+    def _tolerance(self, nodes: int) -> float:
+        return self.tolerance or _LOOSEST
+
+    def _tabulates(self, nodes: int) -> bool:
+        return not (self.tolerance or self.keep) and nodes <= _TABULATED
+
+    def _whole(self, facts: Facts) -> bool:
+        return self._tabulates(facts.sources)
+
+    def cut_short(self, facts: Facts) -> bool:
+        return not (self._whole(facts) or self.stated("keep", facts))
 
     def work(self, facts: Facts) -> float:
         return super().work(facts) + 3 * self.iterations * self.circle * facts.links * 4
+
+    def memory(self, facts: Facts) -> float:
+        return super().memory(facts) + 4 * facts.sources**2 * self._whole(facts)
+
+
+def _table_rows(table: FloatArray, transposed: bool, nodes: IntArray) -> FloatArray:
+    """Nodes without links come last, and share the table's last row of zeros."""
+    return (table.T if transposed else table)[np.minimum(nodes, len(table) - 1), :-1]
 
 
 def _valued(matrix: Sparse) -> Csr:
     return pattern(matrix)._replace(values=doubles(matrix.data))
 
 
-def _rows_of(roots: IntArray, size: int, fill: Callable[[Csr], None]) -> Sparse:
+def _rows_of(fill: Callable[[IntArray, Csr], None], size: int, roots: IntArray) -> Sparse:
     # Room for full rows is only reserved: the pages that no entry reaches cost no memory.
     room = len(roots) * size
     out = Csr(np.zeros(len(roots) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room))
-    fill(out)
+    fill(roots, out)
     end = out.starts[-1]
     parts = (out.values[:end], out.columns[:end].view(np.int32), out.starts.view(np.int32))
     return sparse.csr_array(parts, shape=(len(roots), size))
 
 
+def _iterated_rows(arrivals: Csr, restart: float, steps: int, roots: IntArray) -> FloatArray:
+    size = len(arrivals.starts) - 1
+    block = np.empty((len(roots), size), np.float32)
+    now, then = (aligned_table(size, _LANES // 2).view(np.float32) for _ in range(2))
+    for start in range(0, len(roots), _LANES):
+        some = roots[start : start + _LANES].astype(np.int32)
+        _iterate(arrivals, restart, steps, some, now, then, block[start : start + _LANES])
+    return block
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _gather(typing: Any, out: Any, table: Any, rows: Any, factors: Any, row: Any, start: Any, stop: Any) -> Any:
+    """out[row] = factors[start:stop] @ table[rows[start:stop]]. numba's own loop keeps no vector in registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector, word = ir.VectorType(ir.FloatType(), _LANES), ir.IntType(64)
+        data = [context.make_array(signature.args[n])(context, builder, args[n]).data for n in range(4)]
+        written, read = (builder.bitcast(each, vector.as_pointer()) for each in data[:2])
+        sums = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, args[6], args[5]) as loop:
+            other, factor = (builder.load(builder.gep(each, [loop.index])) for each in data[2:])
+            spread = builder.insert_element(vector(None), factor, word(0))
+            spread = builder.shuffle_vector(spread, spread, ir.VectorType(ir.IntType(32), _LANES)(None))
+            term = builder.fmul(builder.load(builder.gep(read, [builder.zext(other, word)]), align=4), spread)
+            builder.store(builder.fadd(builder.load(sums), term), sums)
+        builder.store(builder.load(sums), builder.gep(written, [args[4]]), align=4)
+
+    return types.void(out, table, rows, factors, types.int64, types.int64, types.int64), emit
+
+
 @kernel()
-def _push(steps: Csr, roots: Array, restart: float, tolerance: float, out: Csr) -> None:
+def _iterate(arrivals: Csr, restart: float, steps: int, roots: Array, now: Array, then: Array, out: Array) -> None:
+    """A walk in each lane. One that has not restarted after `steps` steps stays where it is."""
+    starts, columns, chances = arrivals
+    now[:] = 0
+    for lane, root in enumerate(roots):
+        now[root, lane] = 1
+    for _ in range(steps):
+        for node in range(len(now)):
+            _gather(then, now, columns, chances, node, starts[node], starts[node + 1])
+        for lane, root in enumerate(roots):
+            then[root, lane] += restart
+        now, then = then, now
+    # What dead ends swallowed would have started again from the root, so it only scales the rest.
+    totals = np.zeros(_LANES)
+    for node in range(len(now)):
+        for lane in range(_LANES):
+            totals[lane] += now[node, lane]
+    for node in range(len(now)):
+        for lane in range(len(roots)):
+            out[lane, node] = now[node, lane] / totals[lane]
+
+
+@kernel()
+def _push(steps: Csr, restart: float, tolerance: float, roots: Array, out: Csr) -> None:
     size = len(steps.starts) - 1
     settled, pending, queue = np.zeros(size), np.zeros(size), np.zeros(size + 1, np.uint32)
     state = np.zeros(size, np.uint8)  # 0 unseen, 1 seen, 2 queued
@@ -160,9 +290,9 @@ def _salsa(
     follows: Csr,
     inverse_strengths: Array,
     circles: Csr,
-    roots: Array,
     restart: float,
     iterations: int,
+    roots: Array,
     out: Csr,
 ) -> None:
     size = len(inverse_strengths)
