@@ -16,7 +16,7 @@ from kithlab.config.strict import checked
 from kithlab.data.fetch import locate
 from kithlab.data.frames import NAME, Frame
 from kithlab.data.ingest import coded
-from kithlab.data.reading.log import read_log
+from kithlab.data.reading.log import NO_LINKS, read_log
 from kithlab.errors import KithlabError
 
 
@@ -24,6 +24,7 @@ def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame
     """A path or a frame as events, a row each. `keys` are those of a study's `data`, such as `columns` or `name`.
 
     The columns are source and target, or user and item; then rating or weight, and time, where there are any.
+    A foe's weight is 0 or less.
     """
     if data is None or isinstance(data, str | PathLike):
         study = checked(Study, {"task": task, "data": keys | ({"path": fspath(data)} if data else {})})
@@ -35,7 +36,7 @@ def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame
     source = log.settled
     events: pd.DataFrame = pd.concat(ends, axis=1, keys=("user", "item") if log.bipartite else ("source", "target"))
     if log.value is not None:
-        events["rating" if source.columns.rating else "weight"] = log.value
+        events["rating" if task == "ratings" else "weight"] = log.value
     if log.time is not None:
         events["time"] = np.round(log.time * 1e6).astype("datetime64[us]") if log.time_kind == "date" else log.time
     if source.max_user_ratings:
@@ -84,13 +85,14 @@ def recommend(
     scorer = _setting(algorithm, "contacts", params, threads)
     if top < 1:
         raise KithlabError(f"top must be at least 1, not {top}")
-    # Built-in scorers read these only on request, and dates as text take time to parse.
-    asks = {"weight": getattr(scorer, "weighted", True), "time": getattr(scorer, "half_life", True)}
-    columns = (columns or {}) | {role: "none" for role, wanted in asks.items() if not wanted}
+    # Built-in scorers read times only on request, and dates as text are slow to parse.
+    columns = (columns or {}) | ({} if getattr(scorer, "half_life", True) else {"time": "none"})
     frame = Frame(links, "contacts", {"directed": directed, "bipartite": bipartite, "columns": columns})
     if frame.log.bipartite and not scorer.bipartite:
         raise KithlabError(f"{algorithm} does not apply to users and items")
     graph = Graph.seen_in(coded([frame.log], "contacts", seed, (NAME,)).whole(), exclude_followers=exclude_followers)
+    if not len(graph.links):
+        raise KithlabError(f"{NAME}: {NO_LINKS}")
 
     scores = scorer.fit(graph, threads)
     with one_blas_thread() if isinstance(scores, Dense) else nullcontext():
@@ -126,7 +128,7 @@ def predict_ratings(
     log = Frame(train, "ratings", {"scale": scale, "columns": columns}).log
     if hasattr(pairs, "__len__") and not len(pairs):
         return np.empty(0)
-    roles = log.settled.columns.model_dump(include={"user", "item"}) | {"weight": "none", "time": "none"}
+    roles = log.settled.columns.model_dump(include={"user", "item"}) | dict.fromkeys(("weight", "sign", "time"), "none")
     asked = Frame(pairs, "contacts", {"columns": roles, "training_header": log.settled.training_header}).log
     blank = np.zeros(len(asked.first))
     dataset = coded([log, replace(asked, value=blank, time=blank)], "ratings", seed, (NAME,))

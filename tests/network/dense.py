@@ -13,7 +13,7 @@ from kithlab.network.ranking import rank
 
 def fold_of(seen, held_out, codes, directed=True, users=None, seed=0):
     """Of events between nodes whose ids are their codes."""
-    text = pa.array(map(str, range(codes)))
+    text = pa.array(map(str, range(codes)), pa.large_string())
     return Fold(1, "test", Dataset(Ids(text, hash_ids(text, seed), users, seed), seen, directed), held_out)
 
 

@@ -7,9 +7,6 @@ from hypothesis import strategies as st
 
 from kithlab.config.algorithm import Facts
 from kithlab.config.registry import find
-from kithlab.data.dataset import Events
-from kithlab.errors import KithlabError
-from kithlab.network.graph import Graph
 from kithlab.network.scorers import walks
 from tests.network import dense
 
@@ -201,11 +198,3 @@ def test_random_is_uniform_and_seeded():
     values = first[dense.candidate_mask(graphs[0])]
     assert np.array_equal(first, again) and not np.array_equal(first[:99, :99], other[:99, :99])
     np.testing.assert_allclose(np.quantile(values, [0, 0.25, 0.5, 0.75, 1]), [0, 0.25, 0.5, 0.75, 1], atol=0.015)
-
-
-def test_weighted_scorers_refuse_weights_that_are_not_positive():
-    events = Events(np.array([0, 1]), np.array([1, 2]), np.array([1.0, -1.0]))
-    graph = Graph.seen_in(dense.fold_of(events, events.take(slice(0)), 3))
-    assert dense.fast_matrix(scorer("common_neighbors").fit(graph, 1), graph).sum() == 1
-    with pytest.raises(KithlabError, match="positive weights"):
-        scorer("common_neighbors", weighted=True).fit(graph, 1)

@@ -11,11 +11,12 @@ DataName = Literal["collegemsg", "dblp", "ml-latest-small", "ml-100k", "ml-1m"]
 
 
 class Columns(Section):
-    """Header names, or positions from 1. `none` as the weight or the time leaves that column unread."""
+    """Header names, or positions from 1. `none` as the weight, the sign or the time leaves that column unread."""
 
     source: Column | None = None
     target: Column | None = None
     weight: Column | None = None
+    sign: Column | None = None
     members: Column | None = None
     group: Column | None = None
     member: Column | None = None

@@ -14,7 +14,7 @@ from kithlab.config.source import Source
 from kithlab.data.dataset import Dataset, Events
 from kithlab.data.fetch import data_sets, locate
 from kithlab.data.ids import Ids
-from kithlab.data.reading.log import Log, read_log
+from kithlab.data.reading.log import NO_LINKS, Log, read_log
 from kithlab.data.scale import Scale
 from kithlab.data.splitting import users_across_one_cut
 from kithlab.errors import KithlabError
@@ -79,17 +79,27 @@ def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tup
     return dataset, _facts(dataset, task), about
 
 
-def _pairs(events: Events, directed: bool) -> Any:
-    return distinct(pair_keys(*oriented(events.first, events.second, directed)))
+def _pairs(events: Events, directed: bool, signed: bool = False) -> Any:
+    """If `signed`, only the links: the pairs whose weights add up to more than 0, and more than rounding leaves."""
+    keys = pair_keys(*oriented(events.first, events.second, directed))
+    if not signed or events.value is None or (events.value > 0).all():
+        return distinct(keys)
+    keys, pair = np.unique(keys, return_inverse=True)
+    return keys[np.bincount(pair, events.value - 1e-9 * abs(events.value)) > 0]
 
 
 def _clean_links(dataset: Dataset, about: dict[str, Any], dropped: Counter[str], changed: Counter[str]) -> Events:
     events = dataset.events.take(dataset.events.first != dataset.events.second)
     dropped["self-loops"] += len(dataset.events) - len(events)
-    about |= {"events": len(events), "links": len(_pairs(events, dataset.directed))}
+    links = _pairs(events, dataset.directed, signed=True)
+    pairs = len(links if events.value is None else _pairs(events, dataset.directed))
+    if not len(links):
+        raise KithlabError(f"{dataset.files[0]}: {NO_LINKS}")
+    about |= {"events": len(events), "links": len(links)}
     if dataset.directed and not about["bipartite"]:
-        about["one_way"] = about["links"] == len(_pairs(events, directed=False))
-    changed["repeats of a pair, merged into one link"] += about["events"] - about["links"]
+        about["one_way"] = len(links) == len(_pairs(Events(*pair_ends(links)), directed=False))
+    changed["repeats of a pair, merged into one link"] += len(events) - pairs
+    changed["pairs that weigh 0 or less, taken as foes and not as links"] += pairs - len(links)
     return events
 
 
@@ -112,12 +122,16 @@ def _clean_ratings(
 def _facts(dataset: Dataset, task: Task) -> Facts:
     """A given test file has no say in them."""
     events, bipartite = dataset.events.without_given(), dataset.ids.users is not None
-    pairs = _pairs(events, dataset.directed)
+    pairs = _pairs(events, dataset.directed, signed=task != "ratings")
     sent, received = (np.bincount(end, minlength=len(dataset.ids.hashes)) for end in pair_ends(pairs))
     if not bipartite:
         sent = received = sent + received
-    varied = events.value is not None and len(events) > 0 and np.ptp(events.value) > 0
-    weighted = varied or len(pairs) < (1 - _REPEATS_THAT_WEIGH) * len(events)
+    values, repeats = np.ones(1) if events.value is None else events.value, len(events)
+    if task != "ratings" and (values <= 0).any():
+        # Signs are no weights: foes have no say, and a removal undoes a repeat.
+        values = values[np.isin(pair_keys(*oriented(events.first, events.second, dataset.directed)), pairs)]
+        values, repeats = values[values > 0], np.sign(values).sum()
+    weighted = (values != values[:1]).any() or len(pairs) < (1 - _REPEATS_THAT_WEIGH) * repeats
     timed = events.time is not None and len(events) > 0 and bool(np.ptp(events.time) > 0)
     return Facts(
         task=task,
@@ -130,5 +144,5 @@ def _facts(dataset: Dataset, task: Task) -> Facts:
         bipartite=bipartite,
         timed=timed,
         users_across_one_cut=users_across_one_cut(dataset) if timed and bipartite and task != "ratings" else 0,
-        weighted=bool(weighted and (task == "ratings" or events.value is None or events.value.min() > 0)),
+        weighted=bool(weighted),
     )

@@ -58,7 +58,8 @@ def reasons(graph: Graph, source: IntArray, target: IntArray, filler: BoolArray,
 
 def shared_contacts(graph: Graph, source: IntArray, target: IntArray, threads: int) -> tuple[IntArray, IntArray]:
     """For each pair, how many contacts it shares, and the least linked of them (-1 where there are fewer)."""
-    contacts = pattern(graph.adjacency("und"))
+    # A foe is no reason, even one with a link in the other direction.
+    contacts = pattern(graph.adjacency("und") > graph.foes + graph.foes.T)
     counts, named = np.zeros(len(source), np.int32), np.full((len(source), NAMED_CONTACTS), -1, np.int32)
 
     def find(start: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from kithlab.base.arrays import FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
 from kithlab.base.pairs import order_by, oriented, pair_ends, pair_keys, run_starts
 from kithlab.data.dataset import FINAL, Events, Fold
 from kithlab.errors import KithlabError
@@ -32,24 +32,41 @@ class Links:
 
     @classmethod
     def of(cls, events: Events, directed: bool) -> Self:
-        """Merge repeated pairs and drop self-loops."""
+        return cls.with_foes(events, directed)[0]
+
+    @classmethod
+    def with_foes(cls, events: Events, directed: bool) -> tuple[Self, Self]:
+        """Merge repeated pairs and drop self-loops. The pairs that weigh 0 or less are no links, and come second."""
         (source, target), weight, time = oriented(events.first, events.second, directed), events.value, events.time
         keys = pair_keys(source, target)
         if weight is None and time is None:
             # With nothing to carry along, the keys themselves are sorted, which is several times faster.
             keys = np.sort(keys[source != target])
             starts = run_starts(keys)
-            return cls(*pair_ends(keys[starts]), np.diff(starts, append=len(keys)).astype(np.float64))
+            pairs = cls(*pair_ends(keys[starts]), np.diff(starts, append=len(keys)).astype(np.float64))
+            return pairs, pairs.take(slice(0))
         # Fractions must be added in one order, whatever the order of the rows.
         order = order_by(keys, weight) if weight is not None and (weight % 1).any() else np.argsort(keys)
         order = order[(source != target)[order]]
         starts = run_starts(keys[order])
-        total = np.diff(starts, append=len(order)) if weight is None else np.add.reduceat(weight[order], starts)
-        links = cls(source[order[starts]], target[order[starts]], total.astype(np.float64))
-        if time is None:
-            return links
-        time = time[order]
-        return replace(links, first=np.minimum.reduceat(time, starts), last=np.maximum.reduceat(time, starts))
+        weight = np.ones(len(order)) if weight is None else weight[order].astype(np.float64)
+        pairs = cls(source[order[starts]], target[order[starts]], np.add.reduceat(weight, starts))
+        if time is not None:
+            # An event that speaks against a link does not make it fresh.
+            time = np.where(weight > 0, time[order], np.nan)
+            pairs = replace(pairs, first=np.fmin.reduceat(time, starts), last=np.fmax.reduceat(time, starts))
+        # 0.1 + 0.2 − 0.3 is no link.
+        linked = pairs.weight > 1e-9 * np.add.reduceat(abs(weight), starts)
+        return pairs.take(linked), pairs.take(~linked)
+
+    def take(self, kept: BoolArray | slice) -> Self:
+        return replace(self, **{name: column[kept] for name, column in vars(self).items() if column is not None})
+
+    def among(self, local: IntArray) -> Self:
+        """The pairs of nodes that have one of these `local_codes`, in those codes."""
+        pairs = replace(self, source=local[self.source], target=local[self.target])
+        known = (pairs.source >= 0) & (pairs.target >= 0)
+        return pairs if known.all() else pairs.take(known)
 
     def __len__(self) -> int:
         return len(self.source)
@@ -98,6 +115,8 @@ class Graph:
     """
 
     links: Links
+    foes: Sparse
+    """Row u holds those with whom u's events weigh 0 or less. They are no evidence, and no candidates."""
     nodes: IntArray
     """Each node's code in the whole study."""
     hashes: HashArray
@@ -117,7 +136,7 @@ class Graph:
     @classmethod
     def seen_in(cls, fold: Fold, keep_unseen: bool = False, exclude_followers: bool = True) -> Self:
         ids, directed = fold.seen.ids, fold.seen.directed
-        links, hashes = Links.of(fold.seen.events, directed), ids.hashes
+        (links, foes), hashes = Links.with_foes(fold.seen.events, directed), ids.hashes
         is_item = None if ids.users is None else np.arange(len(hashes)) >= ids.users
         degree = np.bincount(links.source, minlength=len(hashes))
         degree += np.bincount(links.target, minlength=len(hashes))
@@ -127,10 +146,12 @@ class Graph:
         nodes = nodes[np.argsort(pair_keys(-standing[nodes], np.arange(len(nodes))))]
         nodes = (nodes if keep_unseen else nodes[degree[nodes] > 0]).astype(np.int32)
         local = local_codes(nodes, len(hashes))
-        links = replace(links, source=local[links.source], target=local[links.target])
+        links, foes = links.among(local), foes.among(local)
+        barred = pattern_of(foes.source, foes.target, len(nodes))
+        barred = barred if directed else barred + barred.T
         items = None if is_item is None else int(is_item[nodes].sum())
-        text = ids.text.take(nodes)
-        return cls(links, nodes, hashes[nodes], directed, items, exclude_followers, text, fold.number, fold.stage)
+        hashes, text = hashes[nodes], ids.text.take(nodes)
+        return cls(links, barred, nodes, hashes, directed, items, exclude_followers, text, fold.number, fold.stage)
 
     @property
     def size(self) -> int:
@@ -169,7 +190,7 @@ class Graph:
                 source, target = np.append(source, target), np.append(target, source)
             if not (weighted or half_life):
                 return pattern_of(source, target, self.size)
-            values = self._positive_weights() if weighted else np.ones(len(self.links))
+            values = self.links.weight if weighted else np.ones(len(self.links))
             values = values * self.recency(half_life) if half_life else values
             return matrix_of(source, target, np.resize(values, len(source)), self.size)
         forward = self.adjacency("out", weighted, half_life)
@@ -178,11 +199,6 @@ class Graph:
         backward = self.adjacency("in", weighted, half_life)
         either = forward + backward if weighted else forward.maximum(backward)
         return either.multiply(forward.minimum(backward) > 0) if orientation == "mutual" else either
-
-    def _positive_weights(self) -> FloatArray:
-        if (refused := np.count_nonzero(self.links.weight <= 0)) > 0:
-            raise KithlabError(f"weighted: true needs positive weights, but {refused:,} links weigh 0 or less")
-        return self.links.weight
 
     def degree(self, orientation: Orientation, weighted: bool = False, half_life: float | None = None) -> FloatArray:
         """|Γ(u)| for every node; its strength if weighted."""
@@ -206,10 +222,11 @@ class Graph:
         assert self.links.first is not None and self.links.last is not None
         return float(self.links.first.min()), float(self.links.last.max())
 
-    @property
+    @cached_property
     def excluded(self) -> Sparse:
         """Row u holds the nodes, besides u, that are no candidates for u."""
-        return self.adjacency("und" if self.exclude_followers and self.items is None else "out")
+        linked = self.adjacency("und" if self.exclude_followers and self.items is None else "out")
+        return linked + self.foes if self.foes.nnz else linked
 
 
 def local_codes(nodes: IntArray, size: int) -> IntArray:

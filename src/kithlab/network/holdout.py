@@ -1,6 +1,6 @@
 """A training graph with the held-out links that judge it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -29,19 +29,22 @@ class Holdout:
     @classmethod
     def of(cls, fold: Fold, overall: bool, **options: bool) -> tuple[Self, dict[str, int]]:
         """Also counts the new links that no method could find."""
-        graph, held_out = Graph.seen_in(fold, **options), Links.of(fold.held_out, fold.seen.directed)
-        local = local_codes(graph.nodes, len(fold.seen.ids.hashes))
-        source, target = local[held_out.source], local[held_out.target]
-        known = (source >= 0) & (target >= 0)
-        source, target = source[known], target[known]
+        # A rating of 0 or less is a rating.
+        events = replace(fold.held_out, value=None) if fold.seen.scale else fold.held_out
+        graph, (held_out, foes) = Graph.seen_in(fold, **options), Links.with_foes(events, fold.seen.directed)
+        known = held_out.among(local_codes(graph.nodes, len(fold.seen.ids.hashes)))
+        source, target = known.source, known.target
         allowed = Candidates.of(graph).allows(source, target)
         repeated = int(np.count_nonzero(entries(graph.adjacency("out"), source, target)))
+        to_a_foe = int(np.count_nonzero(entries(graph.foes, source, target)))
         source, target = source[allowed], target[allowed]
         counts = {
             "held_out": len(held_out) - repeated,
             "relevant": len(source),
-            "with_an_unseen_node": int((~known).sum()),
-            "to_a_follower": int((~allowed).sum()) - repeated,
+            "with_an_unseen_node": len(held_out) - len(known),
+            "to_a_follower": int((~allowed).sum()) - repeated - to_a_foe,
+            "to_an_earlier_foe": to_a_foe,
+            "held_out_foes": len(foes),
         }
         relevant = matrix_of(*oriented(source, target, graph.directed), np.ones(len(source), np.int8), graph.size)
         if not graph.directed and not overall:

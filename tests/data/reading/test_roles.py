@@ -119,3 +119,46 @@ def test_a_test_file_is_read_like_its_training_file(read, events, tmp_path, test
 def test_plain_numbers_beside_full_dates_are_not_taken_for_the_time(read, header):
     with pytest.raises(KithlabError, match="--columns time=4 or --columns time=3"):
         read(f"from,to,{header}\na,b,2020-01-01,2030\nb,c,2020-06-01,1915\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "columns", "expected"),
+    [
+        ("Sign", ["1", "-1", "+1"], {}, [1, -1, 1]),
+        ("label", ["True", "false"], {}, [1, 0]),
+        ("Label", ["knows", "1"], {}, None),
+        ("label", ["0", "1", "2"], {}, None),
+        ("label", ["0", "1"], {"sign": "none"}, None),
+        ("trusts", ["0", "3"], {"sign": "trusts"}, [0, 1]),
+        ("rating", ["-10", "0", "4"], {}, [-1, 1, 1]),
+        ("rating", ["0", "4"], {}, None),
+        ("rating", ["-10", "0", "4"], {"weight": "rating"}, [-10, 0, 4]),
+        ("rating", ["-10", "4"], {"sign": "none"}, None),
+        ("weight", ["-10", "4"], {"weight": "none"}, None),
+        ("weight,polarity", ["2,1", "3,-1", "-4,-1", "5,0"], {}, [2, -3, -4, 0]),
+    ],
+)
+def test_signs(read, header, cells, columns, expected):
+    text = f"from,to,{header}\n" + "".join(f"a,b,{cell}\n" for cell in cells)
+    log = read(text, columns=columns)
+    for each in log, read(text, **log.settled.model_dump(exclude={"path"})):
+        assert (each.value if each.value is None else each.value.tolist()) == expected
+
+
+def test_signs_in_a_test_file(read):
+    def later(train, test):
+        return read(test, **read(train).settled.model_dump(exclude={"path"})).value
+
+    assert later("from,to,rating\na,b,-1\n", "rating,from,to\n0,a,b\n1,a,c\n").tolist() == [1, 1]
+    assert later("from,to,label\na,b,1\n", "a,b,0\nb,a,1\n").tolist() == [0, 1]
+    assert later("from,to\na,b\n", "from,to,label\na,c,1\n") is None
+    with pytest.raises(KithlabError, match=r"line 3: the rating '-2' marks a foe.*--columns rating="):
+        later("from,to,rating\na,b,1\n", "from,to,rating\na,c,1\na,d,-2\n")
+    with pytest.raises(KithlabError, match="column of signs"):
+        later("from,to,weight,sign\na,b,2,1\n", "from,to,weight\na,c,1\n")
+
+
+def test_a_missing_sign_is_refused_and_ratings_have_none(read):
+    with pytest.raises(KithlabError, match="line 3: the sign is empty"):
+        read("from,to,sign\na,b,-1\nb,c,\n")
+    assert read("user,item,rating,label\na,b,-2,0\n", "ratings").value.tolist() == [-2]

@@ -89,6 +89,16 @@ def looks_like_ratings(sample: pa.Array) -> bool:
     return bool(counts.max() > 2 * counts[levels <= 1].max(initial=0))
 
 
+def holds_signs(cells: pa.Array, rated: bool) -> bool:
+    """Nothing but −1, 0 and 1, or true and false; among ratings, a negative one. One foe may be all there is."""
+    if not (is_text(cells) or is_numeric(cells)):
+        return False
+    texts = cells.unique().drop_null().cast(pa.string())
+    if rated:
+        return bool(matches(texts, r"^\s*[-−][0.,]*[1-9]").any())
+    return bool(matches(texts, r"(?i)^\s*([-−+]?[01]([.,]0*)?|true|false)?\s*$").all())
+
+
 def numbers_the_rows(sample: pa.Array, rows: int) -> bool:
     numbers = rough_numbers(sample)
     if rows < 20 or len(numbers) < len(sample):

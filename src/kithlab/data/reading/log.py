@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,9 +16,14 @@ from kithlab.data.reading.guessing import Kind
 from kithlab.data.reading.names import folded
 from kithlab.data.reading.opening import read_table
 from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, USERS_AND_ITEMS, Roles, Task
-from kithlab.data.reading.table import PADDING, Column, Table, distinct, matches, setting
+from kithlab.data.reading.table import PADDING, Column, Table, distinct, is_text, matches, setting
 from kithlab.data.reading.times import TimeKind, read_times
 from kithlab.errors import KithlabError
+
+NO_LINKS = (
+    "every pair weighs 0 or less, so none is a link. "
+    f"If they are links, give {setting('columns', '--columns weight=none,sign=none')}"
+)
 
 
 @dataclass
@@ -30,7 +36,7 @@ class Log:
     # Unix seconds in UTC if `time_kind` is "date", else the file's own numbers.
     time: FloatArray | None
     time_kind: TimeKind | None
-    # Weights or ratings.
+    # Ratings, or weights with their signs.
     value: FloatArray | None
     bipartite: bool
     # Expanded from groups: each pair once per group, in no direction.
@@ -72,14 +78,17 @@ def log_of(table: Table, source: Source, task: Task) -> Log:
         rows = None
     value_role = "rating" if task == "ratings" else "weight"
     value = _values(table, roles, value_role, source, found)
+    sign = _signs(table, roles, source, found)
     time, time_kind = _times(table, roles, source, found)
     if grouped:
-        for role, values in (("time", time), (value_role, value)):
+        for role, values in (("time", time), (value_role, value), ("sign", sign)):
             if values is not None and "group" in roles.index:
                 groups.check_constant(table.column(roles.index[role], role), values, memberships)
         first, second, rows = groups.expand(
             table.file, memberships, source.max_group_size, table.dropped, table.changed
         )
+    if sign is not None:
+        value = sign if value is None else np.where(sign > 0, value, sign * abs(value))
     if rows is not None:
         time, value = (None if values is None else values[rows] for values in (time, value))
 
@@ -139,6 +148,28 @@ def _values(table: Table, roles: Roles, role: str, source: Source, found: dict[s
     return values
 
 
+def _signs(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> FloatArray | None:
+    # Only a test file has the training file's header, and with it that file's roles.
+    tested = source.training_header is not None
+    trained = source.columns.sign not in (None, NO_COLUMN)
+    if "sign" not in roles.index:
+        if tested and trained:
+            raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
+        return None
+    column = table.column(roles.index["sign"], "rating" if roles.rated else "sign")
+    if is_text(column.cells):
+        for word, number in ("true", "1"), ("false", "0"):
+            column.cells = pc.replace_substring_regex(column.cells, rf"(?i)^\s*{word}\s*$", number)
+    values, found["decimal"] = read_numbers(column, found.get("decimal", source.decimal), table.dialect.separator)
+    signs = np.where(values < 0, -1.0, (values > 0) | roles.rated)
+    if tested and not (trained or source.columns.rating or "weight" in roles.index):
+        options = setting("columns", f"--columns {column.role}=…")
+        cure = f"name a column that both files have with {options}, or leave it unread with sign={NO_COLUMN}"
+        column.refuse(signs <= 0, f"marks a foe, but the training file has no signs; {cure}")
+        return None
+    return signs
+
+
 def _times(
     table: Table, roles: Roles, source: Source, found: dict[str, Any]
 ) -> tuple[FloatArray | None, TimeKind | None]:
@@ -174,5 +205,9 @@ def _described(table: Table, roles: Roles) -> dict[str, str]:
 def _settled(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> Source:
     positions: dict[str, Any] = {role: index + 1 for role, index in roles.index.items()}
     absent = {"time": NO_COLUMN} | ({} if roles.task == "ratings" else {"weight": NO_COLUMN})
+    if roles.rated:
+        positions["rating"] = positions.pop("sign")
+    elif "sign" in roles.declined:
+        absent["sign"] = NO_COLUMN
     layout = {"columns": Columns(**absent | positions), "training_header": tuple(table.names or ())}
     return source.model_copy(update=found | layout | {"header": None})

@@ -22,6 +22,7 @@ _SYNONYMS = {
     "item": (f"{_ITEMS} iid", "i title movietitle booktitle article target to"),
     "rating": ("rating ratings stars star overall bookrating userrating", "score grade vote value r weight"),
     "weight": ("weight weights edgeweight strength", "count value w n frequency freq score"),
+    "sign": ("sign polarity edgesign", "label edgelabel sentiment linksentiment"),
     "time": (
         "time timestamp ts datetime unixtime unixts unixtimestamp epoch unixreviewtime createdat sentat "
         "ratedat ratingtimestamp timestampms timems",

@@ -9,12 +9,13 @@ from kithlab.data.reading.guessing import (
     QUANTITIES,
     TIMES,
     Kind,
+    holds_signs,
     kind_of,
     looks_like_ratings,
     numbers_the_rows,
 )
 from kithlab.data.reading.names import best_named, folded, rank
-from kithlab.data.reading.table import Table, matches, setting
+from kithlab.data.reading.table import Table, matches, plain, setting
 from kithlab.errors import KithlabError, unknown
 
 Task = Literal["contacts", "links", "ratings"]
@@ -35,7 +36,9 @@ class Roles:
         self.index: dict[str, int] = {}
         # The roles that no name and no setting gave.
         self.guessed: set[str] = set()
-        self._declined: set[str] = set()
+        # Whether the signs are those of ratings, among which 0 is no foe.
+        self.rated = False
+        self.declined: set[str] = set()
         self._kinds: dict[int, Kind] = {}
         self._value = "rating" if task == "ratings" else "weight"
 
@@ -65,7 +68,7 @@ class Roles:
         self.index["members"], self.shape = self.index.pop("member"), LISTS
 
     def _wants(self, role: str) -> bool:
-        return role not in self.index and role not in self._declined
+        return role not in self.index and role not in self.declined
 
     def _guess(self, role: str, index: int) -> None:
         self.index[role] = index
@@ -90,13 +93,17 @@ class Roles:
             stated = {_AS_RATINGS[r]: c for r, c in stated.items() if r in _AS_RATINGS} | {
                 role: column for role, column in stated.items() if role not in _AS_RATINGS
             }
+            if stated.pop("sign", NO_COLUMN) != NO_COLUMN:
+                raise KithlabError(f"{self.table.file}: ratings have no sign; take it out of {setting('columns')}")
         for role, column in stated.items():
             index = self._find(role, column)
             if index is None:
-                self._declined.add(role)
+                self.declined.add(role)
             elif role == "rating" and self.task != "ratings":
                 # Stated as a rating, so it is not to be guessed as a weight.
-                self._declined.add("weight")
+                self.declined.add("weight")
+                if self._wants("sign") and index not in self.index.values():
+                    self.index["sign"], self.rated = index, True
             elif index in self.index.values():
                 raise KithlabError(
                     f"{self.table.file}: {setting('columns')} gives {self.table.describe(index)} two roles"
@@ -105,7 +112,7 @@ class Roles:
                 self.index[role] = index
 
     def _find(self, role: str, column: int | str) -> int | None:
-        table, optional = self.table, role in ("weight", "time")
+        table, optional = self.table, role in ("weight", "sign", "time")
         names, width = table.names or [], len(table.columns)
         if isinstance(column, str):
             alike = [i for i, name in enumerate(names) if name == column]
@@ -195,6 +202,10 @@ class Roles:
                 self._ask(f"the {role} could be {either}", *(f"{role}={index + 1}" for index in found))
             if found:
                 self.index[role] = found[0]
+        # A declined weight stays unread, though its name may also be a rating's.
+        free = [i for i in self.unused() if "weight" not in self.declined or rank(names[i], "weight") is None]
+        for role in "sign", "rating":
+            self._place_sign([i for i in free if rank(names[i], role) is not None], rated=role == "rating")
 
         missing = [role for role in self.shape if role not in self.index]
         if self.task == "ratings" and len(missing) == 2 and "rating" not in self.index:
@@ -291,6 +302,18 @@ class Roles:
             self._ask(f"column {column} may be a time or a weight", *answers)
         elif not (is_amount and self.source.bipartite):  # beside users and items it is a rating
             self._guess("weight", rest[0])
+        else:
+            self._place_sign(rest, rated=True)
+
+    def _place_sign(self, among: list[int], rated: bool) -> None:
+        if self.task == "ratings" or not self._wants("sign"):
+            return
+        found = [index for index in among if holds_signs(plain(self.table.columns[index]), rated)]
+        if len(found) > 1:
+            either, role = " or ".join(map(self.table.describe, found)), "rating" if rated else "sign"
+            self._ask(f"the sign could be {either}", *(f"{role}={index + 1}" for index in found))
+        if found:
+            self.index["sign"], self.rated = found[0], rated
 
     def _clock_columns(self) -> list[int]:
         """The columns, such as `14:56` and `PM`, that complete a column of dates."""
