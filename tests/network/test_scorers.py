@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from kithlab.config.algorithm import Facts
 from kithlab.config.registry import find
+from kithlab.data.dataset import Events
+from kithlab.network.graph import Graph
 from kithlab.network.scorers import walks
 from tests.network import dense
 
@@ -198,3 +200,25 @@ def test_random_is_uniform_and_seeded():
     values = first[dense.candidate_mask(graphs[0])]
     assert np.array_equal(first, again) and not np.array_equal(first[:99, :99], other[:99, :99])
     np.testing.assert_allclose(np.quantile(values, [0, 0.25, 0.5, 0.75, 1]), [0, 0.25, 0.5, 0.75, 1], atol=0.015)
+
+
+def ages(times):
+    """Of a chain of links at these times."""
+    events = Events(np.arange(len(times)), np.arange(len(times)) + 1, time=np.array(times, float))
+    graph = Graph.seen_in(dense.fold_of(events, events.take(slice(0)), len(times) + 1))
+    return graph.age(graph.links.last)
+
+
+@pytest.mark.parametrize("strays", [[-1e9], [1e9], [120], [-60, -1e6, 1e4, 1e9]])
+def test_stray_times_change_no_other_age(strays):
+    times = np.linspace(0, 100, 500)
+    np.testing.assert_array_equal(ages([*times, *strays]), [*(100 - times) / 100, *np.less(strays, 0)])
+
+
+@pytest.mark.parametrize(
+    "times",
+    [[2000, *[2001, 2002, 2003] * 99, 2004], [-30, *range(100)], [0, *[5] * 200, 6], [1, 2, 90]],
+    ids=["thin years", "a slow start", "one busy moment", "few"],
+)
+def test_ages_of_clean_times_are_shares_of_their_span(times):
+    np.testing.assert_array_equal(ages(times), (max(times) - np.array(times)) / np.ptp(times))

@@ -209,7 +209,7 @@ class Graph:
     def age(self, times: FloatArray) -> FloatArray:
         """How long before the end of the training data, as a share of its span, so that no unit matters."""
         start, end = self._span
-        return (end - times) / (end - start or 1)
+        return (end - np.clip(times, start, end)) / (end - start or 1)
 
     def recency(self, half_life: float) -> FloatArray:
         """Per link: halves with each `half_life` of age since its last event."""
@@ -219,8 +219,17 @@ class Graph:
 
     @cached_property
     def _span(self) -> tuple[float, float]:
+        """Without strays: the few times at either end that a wide gap parts from the rest."""
         assert self.links.first is not None and self.links.last is not None
-        return float(self.links.first.min()), float(self.links.last.max())
+        times = np.sort(np.append(self.links.first, self.links.last))
+        few, gaps = len(times) // 50, np.diff(times)
+        rest = times[few : len(times) - few]
+        # Years lie far apart throughout, so a gap must also stand out from those of the rest.
+        span, usual = np.ptp(rest) or np.inf, 2 * np.diff(rest).max()
+        # Real logs often start with a trickle, which only stretches ages. A late stray fades every other link.
+        early = np.flatnonzero(gaps[:few] > max(span / 2, usual))
+        late = np.flatnonzero(gaps[::-1][:few] > max(span / 10, usual))
+        return float(times[early.max(initial=-1) + 1]), float(times[-2 - late.max(initial=-1)])
 
     @cached_property
     def excluded(self) -> Sparse:

@@ -129,3 +129,35 @@ def test_times_in_memory():
 def test_a_column_of_am_and_pm_counts(read, header, between):
     log = read(f"from,to,{header}\na,b,1970-01-02{between}11:00,AM\nb,c,1970-01-02{between}01:00,PM\n")
     assert list(log.time / 3600) == [35, 37]
+
+
+@pytest.mark.parametrize(
+    "stray",
+    ["9999-12-31", "0001-01-01", "1970-01-01", "1969-12-31 19:00", "1899-12-30", "1753-01-01", "2038-01-19 03:14:07"],
+)
+def test_a_placeholder_is_refused(read, stray):
+    with pytest.raises(KithlabError, match=rf"line 3: the time '{stray}' .*placeholder.*time=none"):
+        read(dated("2004-04-15", stray, "2004-10-26"))
+
+
+@pytest.mark.parametrize(
+    "times", [(2017, 9999, 2019), (2017, 0, 2019), (38092, 0, 38200), (20040415, 19000101, 20041026)]
+)
+def test_a_placeholder_among_numbers_is_refused(read, times):
+    with pytest.raises(KithlabError, match=r"line 3: .*placeholder"):
+        read(dated(*times).replace("time", "date"))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("1965-03-02", "1970-01-01", "2004-04-15"),
+        ("1970-01-01", "1971-01-01", "1972-01-01"),
+        ("1900-01-01", "1910-01-01", "1920-01-01"),
+        ("1970-01-01",),
+        ("2004-04-15", "1987-06-05", "2004-10-26"),
+        (0, 500, 501, 9999),
+    ],
+)
+def test_times_that_may_be_real_are_read(read, times):
+    assert len(read(dated(*times)).time) == len(times)

@@ -17,7 +17,7 @@ from kithlab.data.reading.names import folded
 from kithlab.data.reading.opening import read_table
 from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, USERS_AND_ITEMS, Roles, Task
 from kithlab.data.reading.table import PADDING, Column, Table, distinct, is_text, matches, setting
-from kithlab.data.reading.times import TimeKind, read_times
+from kithlab.data.reading.times import TimeKind, read_times, refuse_placeholders
 from kithlab.errors import KithlabError
 
 NO_LINKS = (
@@ -186,6 +186,7 @@ def _times(
     named_date = bool(table.names and "date" in folded(table.names[index]))
     decimal = found.get("decimal", source.decimal)
     times = read_times(column, source.time_format, source.day_first, decimal, named_date, table.dialect.separator)
+    refuse_placeholders(column, times)
     found.update(time_format=times.time_format, day_first=times.day_first)
     return times.values, times.kind
 

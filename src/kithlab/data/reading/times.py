@@ -21,6 +21,15 @@ _NUMBER_FORMATS = (*_PER_SECOND, "spreadsheet", "number")
 _EARLIEST, _LATEST = 1e8, 5e9
 _DIGIT_PATTERNS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _SPREADSHEET_1970 = 25_569
+# What databases, spreadsheets and people write for "unknown" or "never".
+_NO_DATES = (
+    "0001-01-01 1000-01-01 1601-01-01 1753-01-01 1800-01-01 1899-12-30 1900-01-01 1901-01-01 1901-12-13 1904-01-01 "
+    "1970-01-01 2038-01-19 2079-06-06 2099-01-01 2099-12-31 2106-02-07 2262-04-11 2999-12-31 9999-01-01 9999-09-09 "
+    "9999-12-31"
+)
+# With the days around them, which a time zone can make of them.
+_NO_DAYS = np.array(_NO_DATES.split(), "datetime64[D]").astype(np.int64)[:, None] + [-1, 0, 1]
+_NO_YEARS = (-1, 0, 9999)
 
 
 @dataclass
@@ -72,6 +81,22 @@ def read_times(
     return Times(seconds, "date", time_format, day_first)
 
 
+def refuse_placeholders(column: Column, times: Times) -> None:
+    """A well-known stand-in for no date, over ten years and half the others' span away from them."""
+    values, dated = times.values, times.kind == "date"
+    suspect = np.isin(values // DAY, _NO_DAYS) if dated else np.isin(values, _NO_YEARS)
+    if not suspect.any() or suspect.all():
+        return
+    low, high = values[~suspect].min(), values[~suspect].max()
+    if dated or 1000 <= low <= high <= 2200:
+        far = max((high - low) / 2, 10 * (366 * DAY if dated else 1))
+        column.refuse(
+            suspect & ((values < low - far) | (values > high + far)),
+            "is far from the others, and can only be a placeholder. Give such rows their time or remove them, "
+            f"or go without times with {setting('columns', '--columns time=none')}",
+        )
+
+
 def calendar_format(numbers: FloatArray) -> str | None:
     """The Unix unit or the pattern of digits that makes dates of these numbers, if there is one."""
     middle = float(np.quantile(numbers, 0.5, method="lower"))
@@ -99,7 +124,9 @@ def _format_of(column: Column, numbers: FloatArray, named_date: bool) -> str:
     if np.median(numbers) < _EARLIEST / 1000:
         column.refuse(numbers >= _EARLIEST, f"is a Unix time among small numbers. {options}: number")
     # Days since 1900, as a spreadsheet shows dates that lost their format: 1954 to 2064.
-    return "spreadsheet" if named_date and numbers.min() > 20_000 and numbers.max() < 60_000 else "number"
+    days = numbers[~np.isin(numbers, _NO_DAYS + _SPREADSHEET_1970)]
+    fits = len(days) > 0 and days.min() > 20_000 and days.max() < 60_000
+    return "spreadsheet" if named_date and fits else "number"
 
 
 def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | None) -> float:
