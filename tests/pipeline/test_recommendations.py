@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import kithlab
-from kithlab.evaluation.leaderboard import verdict
+from kithlab.evaluation.answer import verdict
 from tests.samples import contacts, ratings
 from tests.studies import leaderboard, run_study, saved, summary
 
