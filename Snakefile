@@ -19,7 +19,7 @@ wildcard_constraints:
     study=r"[^/]+(?:/lists)?",
     label=r"[^/]+",
     part=r"\d+",
-    stage=r"\w+",
+    stage=r"[\w-]+",
     key=r"[0-9a-f]{20}",
 
 
