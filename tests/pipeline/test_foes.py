@@ -36,9 +36,10 @@ def pairs(graph, source, target):
     return set(zip(graph.nodes[source].tolist(), graph.nodes[target].tolist(), strict=True))
 
 
-def ingest(tmp_path, text, task="contacts"):
+def ingest(tmp_path, text, task="contacts", test=""):
     (path := tmp_path / "log.txt").write_text(text)
-    return read_dataset(Source(path=str(path)), None, task, 0)
+    (later := tmp_path / "test.txt").write_text(test)
+    return read_dataset(Source(path=str(path)), test and str(later), task, 0)
 
 
 def test_the_sum_decides_and_only_friendly_events_date_a_link():
@@ -115,3 +116,11 @@ def test_recommend_reads_foes_for_any_scorer(column, weighted):
     links = pd.DataFrame([*STAR, (1, 2, -1)], columns=["source", "target", column])
     found = kithlab.recommend(links, "common_neighbors", weighted=weighted)
     assert set(found[found["source"] == 1]["target"]) == {3, 4} and set(found["score"]) == {1}
+
+
+def test_only_the_test_file_has_labels(tmp_path):
+    dataset, facts, about = ingest(tmp_path, "from,to\na,b\nb,c\n", "links", "from,to,label\na,c,1\nb,d,0\n")
+    assert dataset.events.value.tolist() == [1, 1, 1, 0]
+    assert (facts.links, facts.weighted, about["changed"][FOES]) == (2, False, 1)
+    with pytest.raises(KithlabError, match="same columns"):
+        ingest(tmp_path, "from,to,weight\na,b,2\n", "links", "from,to\na,c\n")

@@ -29,7 +29,10 @@ def coded(logs: Sequence[Log], task: Task, seed: int, files: tuple[str, ...]) ->
     ids, first, second = Ids.of([each.first for each in logs], [each.second for each in logs], log.bipartite, seed)
 
     def joined(columns: list[Any]) -> Any:
-        return None if columns[0] is None else np.concatenate(columns)
+        """Beside a test file's signs, each training event weighs 1."""
+        if all(column is None for column in columns):
+            return None
+        return np.concatenate([np.ones(len(a.first)) if b is None else b for a, b in zip(logs, columns, strict=True)])
 
     given = np.arange(len(first)) >= len(log.first) if logs[1:] else None
     events = Events(first, second, joined([each.value for each in logs]), joined([each.time for each in logs]), given)
@@ -49,7 +52,7 @@ def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tup
     logs, file = [log := read_log(path, source, task)], source.name or source.url or str(path)
     if test:
         logs.append(later := read_log(Path(test), log.settled, task))
-        if (log.time is None, log.value is None) != (later.time is None, later.value is None):
+        if (log.time is None) != (later.time is None) or (later.value is None and log.value is not None):
             raise KithlabError(f"{test}: a test file needs the same columns as {file}")
         if log.time_kind != later.time_kind:
             raise KithlabError(f"{test}: its times are {later.time_kind}s, but those of {file} are not")

@@ -151,9 +151,8 @@ def test_signs_in_a_test_file(read):
 
     assert later("from,to,rating\na,b,-1\n", "rating,from,to\n0,a,b\n1,a,c\n").tolist() == [1, 1]
     assert later("from,to,label\na,b,1\n", "a,b,0\nb,a,1\n").tolist() == [0, 1]
-    assert later("from,to\na,b\n", "from,to,label\na,c,1\n") is None
-    with pytest.raises(KithlabError, match=r"line 3: the rating '-2' marks a foe.*--columns rating="):
-        later("from,to,rating\na,b,1\n", "from,to,rating\na,c,1\na,d,-2\n")
+    assert later("from,to\na,b\n", "from,to,label\na,c,1\n").tolist() == [1]
+    assert later("from,to,rating\na,b,1\n", "from,to,rating\na,c,1\na,d,-2\n").tolist() == [1, -1]
     with pytest.raises(KithlabError, match="column of signs"):
         later("from,to,weight,sign\na,b,2,1\n", "from,to,weight\na,c,1\n")
 

@@ -150,10 +150,8 @@ def _values(table: Table, roles: Roles, role: str, source: Source, found: dict[s
 
 def _signs(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> FloatArray | None:
     # Only a test file has the training file's header, and with it that file's roles.
-    tested = source.training_header is not None
-    trained = source.columns.sign not in (None, NO_COLUMN)
     if "sign" not in roles.index:
-        if tested and trained:
+        if source.training_header is not None and source.columns.sign not in (None, NO_COLUMN):
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
         return None
     column = table.column(roles.index["sign"], "rating" if roles.rated else "sign")
@@ -161,13 +159,7 @@ def _signs(table: Table, roles: Roles, source: Source, found: dict[str, Any]) ->
         for word, number in ("true", "1"), ("false", "0"):
             column.cells = pc.replace_substring_regex(column.cells, rf"(?i)^\s*{word}\s*$", number)
     values, found["decimal"] = read_numbers(column, found.get("decimal", source.decimal), table.dialect.separator)
-    signs = np.where(values < 0, -1.0, (values > 0) | roles.rated)
-    if tested and not (trained or source.columns.rating or "weight" in roles.index):
-        options = setting("columns", f"--columns {column.role}=…")
-        cure = f"name a column that both files have with {options}, or leave it unread with sign={NO_COLUMN}"
-        column.refuse(signs <= 0, f"marks a foe, but the training file has no signs; {cure}")
-        return None
-    return signs
+    return np.where(values < 0, -1.0, (values > 0) | roles.rated)
 
 
 def _times(
