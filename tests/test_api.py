@@ -152,7 +152,8 @@ def test_read_gives_a_row_an_event(tmp_path):
 def test_compare_is_the_same_study_with_the_same_cache(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     log, keys = ratings().astype({"user": "int32"}), {"algorithms": {"bias": {}, "item_knn": {"k": np.arange(2, 4)}}}
-    study = kithlab.compare(pl.from_pandas(log), task="ratings", results="out", cores=2, recommenders={}, **keys)
+    wide = pl.from_pandas(log.assign(userId=0))
+    study = kithlab.compare(wide, task="ratings", results="out", cores=2, recommenders={}, **keys)
     assert study.answer.startswith(study.leaderboard["algorithm"][0]) and (tmp_path / "out/report.html").exists()
     assert (study.recommendations.dtypes[:2] == log.dtypes[:2]).all() and "jobs done" in capsys.readouterr().err
     assert study.recommendations.merge(log, on=["user", "item"]).empty
@@ -170,3 +171,18 @@ def test_compare_raises_what_stopped_the_study(tmp_path, monkeypatch):
         kithlab.compare(contacts(), task="links", algoritms={})
     with pytest.raises(kithlab.KithlabError, match="nothing to test on"):
         kithlab.compare(table((1, 2), (3, 4)), task="links")
+
+
+def test_exact_names_win_in_a_frame():
+    log = ratings().assign(time=np.arange(1200))
+    wide = log.assign(userId=log["user"][::-1].array, User=0, movie="m", stars=1, released=pd.Timestamp(2020, 1, 1))
+    pd.testing.assert_frame_equal(kithlab.read(wide, "ratings"), kithlab.read(log, "ratings"))
+    expected = kithlab.predict_ratings(log, log, "bias")
+    np.testing.assert_array_equal(kithlab.predict_ratings(wide, wide.iloc[:, ::-1], "bias"), expected)
+    for names in ["rating", "item"], ["item", "rating"], ["userId", "item"]:
+        with pytest.raises(kithlab.KithlabError, match="one column named 'user'"):
+            kithlab.predict_ratings(wide, wide[names], "bias")
+    links = table((1, 2)).assign(source_id=7, sender=8, weight=3, strength=4)
+    assert kithlab.read(links).to_numpy().tolist() == [[1, 2, 3]]
+    with pytest.raises(kithlab.KithlabError, match="the source could be"):
+        kithlab.read(pd.DataFrame({"sender": [1], "recipient": [2], "source": ["web"]}))

@@ -11,7 +11,7 @@ from kithlab.config.algorithm import Task
 from kithlab.config.source import Source
 from kithlab.config.strict import checked
 from kithlab.data.reading.log import log_of
-from kithlab.data.reading.opening import typed_table
+from kithlab.data.reading.opening import FRAME, typed_table
 from kithlab.errors import KithlabError
 
 NAME = "the table"
@@ -27,7 +27,8 @@ class Frame:
             raise KithlabError(f"{needed}, not a {type(frame).__name__}; kithlab.read reads a file") from None
         stated = {key: value for key, value in keys.items() if value is not None}
         self.keys = self.frame.attrs.get("kithlab", {}) | stated
-        self.table = pa.table([_as_arrow(column) for _, column in self.frame.items()], list(map(str, self.frame)))
+        columns = [_as_arrow(column) for _, column in self.frame.items()]
+        self.table = pa.table(columns, list(map(str, self.frame)), metadata={FRAME: b""})
         cells = typed_table(NAME, self.table, lambda row: f"{NAME}, the row with index {self.frame.index[row]}")
         self.log = log_of(cells, checked(Source, self.keys | {"path": NAME}), task)
 

@@ -14,9 +14,11 @@ import pyarrow as pa
 
 from kithlab.config.source import Source
 from kithlab.data.reading.delimited import read_delimited
-from kithlab.data.reading.table import Table, check_size, setting
+from kithlab.data.reading.table import Dialect, Table, check_size, setting
 from kithlab.errors import KithlabError
 
+# In a table's metadata, so that a frame's copy in Parquet is read as the frame is.
+FRAME = b"kithlab.frame"
 MAX_BYTES = 16 << 30
 _HELD_UNCHECKED = 1 << 30
 _CHUNK = 16 << 20
@@ -151,4 +153,5 @@ def typed_table(name: str, table: pa.Table, place: Callable[[int], str]) -> Tabl
     # pandas stores an unnamed index as a column, and names unnamed columns by their positions.
     table = table.select([i for i, title in enumerate(table.column_names) if title != "__index_level_0__"])
     unnamed = table.column_names == [str(index) for index in range(table.num_columns)]
-    return Table(name, table.columns, None if unnamed else table.column_names, place)
+    dialect = Dialect(frame=FRAME in (table.schema.metadata or {}))
+    return Table(name, table.columns, None if unnamed else table.column_names, place, dialect)

@@ -129,9 +129,13 @@ class Roles:
         if self.source.training_header is not None:
             # A test file's own header wins over the training file's positions.
             trained = "".join(self.source.training_header[column - 1 : column])
-            same = [i for i, name in enumerate(names) if folded(name) == folded(trained) != ""]
-            if len(found := same or best_named(names, role, list(range(len(names))))) == 1:
+            same = [i for i, name in enumerate(names) if name == trained != ""]
+            same = same or [i for i, name in enumerate(names) if folded(name) == folded(trained) != ""]
+            others = self.source.training_header if table.dialect.frame else ()
+            if len(found := same or best_named(names, role, [i for i, n in enumerate(names) if n not in others])) == 1:
                 return found[0]
+            if table.dialect.frame and names and trained:
+                raise KithlabError(f"the pairs need one column named {trained!r}; they have {', '.join(names)}")
             if optional and not found and (column > width or (names and trained)):
                 return None
         if column > width:
@@ -184,11 +188,14 @@ class Roles:
         return PAIRS
 
     def _assign_by_name(self, names: list[str]) -> None:
+        exact = self.table.dialect.frame and set(self.shape) <= set(names)
         for role in filter(self._wants, (*self.shape, self._value, "time")):
             free = [index for index in range(len(names)) if index not in self.index.values()]
             if role == "time":
                 dated = [index for index in free if self.kind(index) is not Kind.CLOCK]
                 free = dated if best_named(names, role, dated) else free
+            if exact and role in (names[index] for index in free):
+                free = [index for index in free if names[index] == role]
             if role == "weight" and self.shape == USERS_AND_ITEMS:
                 free = [i for i in free if folded(names[i]) not in ("score", "value")]  # ratings
             found = best_named(names, role, free)

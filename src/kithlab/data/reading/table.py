@@ -89,6 +89,8 @@ class Dialect:
     konect: bool = False
     directed: bool | None = None
     bipartite: bool = False
+    # Handed over in Python, where names and text were chosen by a program.
+    frame: bool = False
 
 
 @dataclass
