@@ -186,3 +186,10 @@ def test_exact_names_win_in_a_frame():
     assert kithlab.read(links).to_numpy().tolist() == [[1, 2, 3]]
     with pytest.raises(kithlab.KithlabError, match="the source could be"):
         kithlab.read(pd.DataFrame({"sender": [1], "recipient": [2], "source": ["web"]}))
+
+
+@pytest.mark.parametrize("other", ["16.5", "17.0"])
+def test_a_prediction_does_not_depend_on_the_other_pairs(other):
+    train = pd.DataFrame({"user": [1, 2], "item": ["16.0", other], "rating": [1, 5]})
+    for items in ["16.0"], ["16.0", "16.5"]:
+        assert kithlab.predict_ratings(train, pd.DataFrame({"user": 3, "item": items}), "item_mean")[0] == 1

@@ -124,3 +124,8 @@ def test_only_the_test_file_has_labels(tmp_path):
     assert (facts.links, facts.weighted, about["changed"][FOES]) == (2, False, 1)
     with pytest.raises(KithlabError, match="same columns"):
         ingest(tmp_path, "from,to,weight\na,b,2\n", "links", "from,to\na,c\n")
+
+
+def test_a_test_file_spells_ids_as_its_training_file_does(tmp_path):
+    dataset = ingest(tmp_path, "user,item\n1,16.0\n2,16.5\n", test="user,item\n2.0,16.0\n")[0]
+    assert dataset.ids.text.to_pylist() == ["1", "2", "16.0", "16.5"]

@@ -51,7 +51,7 @@ def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tup
     path, source = locate(source)
     logs, file = [log := read_log(path, source, task)], source.name or source.url or str(path)
     if test:
-        logs.append(later := read_log(Path(test), log.settled, task))
+        logs.append(later := read_log(Path(test), log.settled, task, log))
         if (log.time is None) != (later.time is None) or (later.value is None and log.value is not None):
             raise KithlabError(f"{test}: a test file needs the same columns as {file}")
         if log.time_kind != later.time_kind:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from kithlab.base.arrays import FloatArray
 from kithlab.data.reading.table import Column, distinct, flags, is_text, matches, setting
 
+POINT_ZERO = r"^\d+\.0$"
 # Text that spares most files the pattern, the pattern, and the cause.
 _NO_IDS = (
     ("E+", r"^\d[.,]\d+E\+(1[1-9]|[2-9]\d)$", "has lost digits in a spreadsheet; store ids as text"),
@@ -17,7 +18,7 @@ _NO_IDS = (
 )
 
 
-def read_ids(column: Column) -> pa.Array:
+def read_ids(column: Column, keep_point: bool = False) -> pa.Array:
     cells = column.filled()
     if not is_text(cells):
         return _as_text(column, cells)
@@ -35,7 +36,7 @@ def read_ids(column: Column) -> pa.Array:
         if pc.any(pc.match_substring(ids, sign)).as_py():
             column.refuse(matches(ids, pattern), problem)
     # A column that went through floating point has 12.0 throughout where another has 12.
-    if ids[0].as_py().endswith(".0") and matches(ids, r"^\d+\.0$").all():
+    if not keep_point and ids[0].as_py().endswith(".0") and matches(ids, POINT_ZERO).all():
         ids = _counted(column, ids, pc.utf8_slice_codeunits(ids, 0, -2), "ids such as 12.0 read as 12")
     return ids
 

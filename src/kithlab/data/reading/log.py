@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from kithlab.base.arrays import FloatArray
 from kithlab.config.source import Columns, Source
 from kithlab.data.reading import groups
-from kithlab.data.reading.cells import read_ids, read_numbers
+from kithlab.data.reading.cells import POINT_ZERO, read_ids, read_numbers
 from kithlab.data.reading.guessing import Kind
 from kithlab.data.reading.names import folded
 from kithlab.data.reading.opening import read_table
@@ -52,11 +52,11 @@ class Log:
     settled: Source
 
 
-def read_log(path: Path, source: Source, task: Task) -> Log:
-    return log_of(read_table(path, source), source, task)
+def read_log(path: Path, source: Source, task: Task, trained: Log | None = None) -> Log:
+    return log_of(read_table(path, source), source, task, trained)
 
 
-def log_of(table: Table, source: Source, task: Task) -> Log:
+def log_of(table: Table, source: Source, task: Task, trained: Log | None = None) -> Log:
     rows_read = len(table) + table.dropped.total()
     roles = Roles(table, source, task)
     found: dict[str, Any] = {}
@@ -74,7 +74,13 @@ def log_of(table: Table, source: Source, task: Task) -> Log:
             second = second.take(rows)
     else:
         ends = (table.column(roles.index[role], role) for role in roles.shape)
-        first, second = (end.filled() if pa.types.is_integer(end.cells.type) else read_ids(end) for end in ends)
+        # Where training has ids such as 12.0, they stay so even if the test file has no others.
+        known = (trained.first, trained.second) if trained else ()
+        keep = [is_text(ids) and bool(matches(ids, POINT_ZERO).any()) for ids in known] or [table.dialect.frame] * 2
+        first, second = (
+            end.filled() if pa.types.is_integer(end.cells.type) else read_ids(end, kept)
+            for end, kept in zip(ends, keep, strict=True)
+        )
         rows = None
     value_role = "rating" if task == "ratings" else "weight"
     value = _values(table, roles, value_role, source, found)
