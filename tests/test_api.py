@@ -193,3 +193,9 @@ def test_a_prediction_does_not_depend_on_the_other_pairs(other):
     train = pd.DataFrame({"user": [1, 2], "item": ["16.0", other], "rating": [1, 5]})
     for items in ["16.0"], ["16.0", "16.5"]:
         assert kithlab.predict_ratings(train, pd.DataFrame({"user": 3, "item": items}), "item_mean")[0] == 1
+
+
+@pytest.mark.parametrize("times", [{"year": [None, 1999]}, {"time": "03/01/2024"}, {"ts": 1, "timestamp": 2}])
+def test_times_are_not_read_unless_a_rating_repeats(times):
+    train = pd.DataFrame({"user": [1, 2], "item": 7, "rating": [1, 5]} | times)
+    assert list(kithlab.predict_ratings(train, train, "user_mean")) == [1, 5]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kithlab.base.arrays import FloatArray
+from kithlab.base.pairs import distinct, pair_keys
 from kithlab.config.algorithm import Combiner, Task
 from kithlab.config.model import Study
 from kithlab.config.registry import find
@@ -125,14 +126,19 @@ def predict_ratings(
     from kithlab.ratings.predictor import predicted
 
     predictor = _setting(algorithm, "ratings", params, threads)
-    log = Frame(train, "ratings", {"scale": scale, "columns": columns}).log
+    frame = Frame(train, "ratings", {"scale": scale, "columns": {"time": "none"} | (columns or {})})
+    log = frame.log
     if hasattr(pairs, "__len__") and not len(pairs):
         return np.empty(0)
     roles = log.settled.columns.model_dump(include={"user", "item"}) | dict.fromkeys(("weight", "sign", "time"), "none")
     asked = Frame(pairs, "contacts", {"columns": roles, "training_header": log.settled.training_header}).log
-    blank = np.zeros(len(asked.first))
-    dataset = coded([log, replace(asked, value=blank, time=blank)], "ratings", seed, (NAME,))
-    ratings = Ratings.seen_in(replace(dataset, events=dataset.events.without_given()).whole())
+    dataset = coded([log, asked], "ratings", seed, (NAME,))
+    seen = dataset.events.without_given()
+    # Built-in predictors need times only to find the latest of repeated ratings.
+    wanted = "time" in frame.frame and not type(predictor).__module__.startswith("kithlab.")
+    if wanted or len(distinct(pair_keys(seen.first, seen.second))) < len(seen):
+        seen = replace(seen, time=Frame(frame.frame, "ratings", {"scale": scale, "columns": columns}).log.time)
+    ratings = Ratings.seen_in(replace(dataset, events=seen).whole())
     asked_for = dataset.events.take(slice(len(log.first), None))
     items = asked_for.second - len(ratings.ids["user"])
     return predicted(predictor.fit(ratings, threads), ratings, asked_for.first, items, threads).values
