@@ -152,7 +152,7 @@ def test_read_gives_a_row_an_event(tmp_path):
 def test_compare_is_the_same_study_with_the_same_cache(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     log, keys = ratings().astype({"user": "int32"}), {"algorithms": {"bias": {}, "item_knn": {"k": np.arange(2, 4)}}}
-    wide = pl.from_pandas(log.assign(userId=0))
+    wide = log.assign(userId=0, notes=[{}] * len(log))
     study = kithlab.compare(wide, task="ratings", results="out", cores=2, recommenders={}, **keys)
     assert study.answer.startswith(study.leaderboard["algorithm"][0]) and (tmp_path / "out/report.html").exists()
     assert (study.recommendations.dtypes[:2] == log.dtypes[:2]).all() and "jobs done" in capsys.readouterr().err
@@ -161,7 +161,7 @@ def test_compare_is_the_same_study_with_the_same_cache(tmp_path, monkeypatch, ca
     stated = {"algorithms": {"bias": {}, "item_knn": {"k": [2, 3]}}, "recommenders": {}}
     by_file = run_study(tmp_path / "file", {"task": "ratings", "data": saved(log, tmp_path / "log.csv")} | stated)
     pd.testing.assert_series_equal(leaderboard(by_file)["rmse"], study.leaderboard.set_index("algorithm")["rmse"])
-    again = kithlab.compare(log, task="ratings", results="out", **stated)
+    again = kithlab.compare(pl.from_pandas(log), task="ratings", results="out", **stated)
     pd.testing.assert_frame_equal(again.leaderboard, study.leaderboard)
 
 
@@ -199,3 +199,19 @@ def test_a_prediction_does_not_depend_on_the_other_pairs(other):
 def test_times_are_not_read_unless_a_rating_repeats(times):
     train = pd.DataFrame({"user": [1, 2], "item": 7, "rating": [1, 5]} | times)
     assert list(kithlab.predict_ratings(train, train, "user_mean")) == [1, 5]
+
+
+@pytest.mark.parametrize(
+    ("links", "expected"),
+    [
+        (table((2**60 + 1, 2), (2, 2**60 + 3)).astype({"source": "uint64"}), [2**60 + 1, 2**60 + 3]),
+        (pd.DataFrame({"__index_level_0__": [8, 9], "source": [1, 2], "target": [2, 3]}), [1, 3]),
+        (pd.DataFrame({"paper": [8, 8, 9, 9], "author": [1, 2, 2, 3]}), [1, 3]),
+        (pd.DataFrame({"authors": [(1, 2), (2, 3)]}), [1, 3]),
+        (table(((1, 0), (2, 0)), ((2, 0), (3, 0))), [(1, 0), (3, 0)]),
+    ],
+)
+def test_awkward_ids_come_back_unchanged(links, expected):
+    found = kithlab.recommend(links, "common_neighbors", u="out")
+    assert sorted([found["source"].tolist()[0], found["target"].tolist()[0]]) == expected
+    assert kithlab.read(links)["source"].tolist()[0] == expected[0]

@@ -1,5 +1,6 @@
 """A frame handed to the Python interface: read by the rules of a file, and its ids given back as they came."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,7 @@ from kithlab.config.source import Source
 from kithlab.config.strict import checked
 from kithlab.data.reading.log import log_of
 from kithlab.data.reading.opening import FRAME, typed_table
+from kithlab.data.reading.roles import PAIRS, USERS_AND_ITEMS
 from kithlab.errors import KithlabError
 
 NAME = "the table"
@@ -25,6 +27,8 @@ class Frame:
         except (TypeError, ValueError):
             needed = "a DataFrame, or another table that Arrow can take, is needed"
             raise KithlabError(f"{needed}, not a {type(frame).__name__}; kithlab.read reads a file") from None
+        # The reader leaves a stored index out, and its positions must be this frame's.
+        self.frame = self.frame.loc[:, [name != "__index_level_0__" for name in self.frame]]
         stated = {key: value for key, value in keys.items() if value is not None}
         self.keys = self.frame.attrs.get("kithlab", {}) | stated
         columns = [_as_arrow(column) for _, column in self.frame.items()]
@@ -33,7 +37,7 @@ class Frame:
         self.log = log_of(cells, checked(Source, self.keys | {"path": NAME}), task)
 
     def ends(self) -> "list[pd.Series[Any]]":
-        """The two ids of each event. Those of a group's members are text."""
+        """The two ids of each event. Those of a group's members are text or integers."""
         columns = self.log.settled.columns
         places: list[Any] = [columns.source or columns.user, columns.target or columns.item]
         if None in places:
@@ -48,13 +52,18 @@ class Frame:
             return pd.array(text.cast(cells[0].type).to_numpy(), ends[0].dtype)
         kind = cells[0].type if cells[0].type == cells[-1].type else pa.large_string()
         rows = pc.index_in(text.cast(kind), pa.chunked_array([each.cast(kind) for each in cells]))
-        ids = pd.concat(ends).take(rows.to_numpy())
+        ids = pd.concat(ends)
+        if ids.dtype.kind == "f" and any(end.dtype.kind != "f" for end in ends):  # floats would round long integers
+            ids = pd.concat([end.astype(object) for end in ends])
+        ids = ids.take(rows.to_numpy())
         return (ids.astype("category") if ends[0].dtype == "category" else ids).array
 
 
 def _as_arrow(column: "pd.Series[Any]") -> Any:
     """Objects of mixed or unknown types become text."""
     with suppress(pa.ArrowException, OverflowError):
-        if not isinstance((cells := pa.array(column)).type, pa.BaseExtensionType):
+        # Under these names a tuple is one id, and no list of members.
+        unfit = "extension<|struct<" + ("|list<" if column.name in (*PAIRS, *USERS_AND_ITEMS) else "")
+        if not re.search(unfit, str((cells := pa.array(column)).type)):
             return cells
     return pa.array(column.astype("str"))

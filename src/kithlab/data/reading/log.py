@@ -93,6 +93,9 @@ def log_of(table: Table, source: Source, task: Task, trained: Log | None = None)
         first, second, rows = groups.expand(
             table.file, memberships, source.max_group_size, table.dropped, table.changed
         )
+    if (member := roles.index.get("member", roles.index.get("members"))) is not None:
+        first = _as_given(first, table.columns[member].type)
+        second = _as_given(second, table.columns[member if grouped else roles.index["group"]].type)
     if sign is not None:
         value = sign if value is None else np.where(sign > 0, value, sign * abs(value))
     if rows is not None:
@@ -115,6 +118,12 @@ def log_of(table: Table, source: Source, task: Task, trained: Log | None = None)
         columns=_described(table, roles),
         settled=_settled(table, roles, source, found | {"bipartite": bipartite}),
     )
+
+
+def _as_given(ids: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Integers again, if their column or its lists held integers."""
+    kind = getattr(kind, "value_type", kind)
+    return ids.cast(kind) if pa.types.is_integer(kind) else ids
 
 
 def _memberships(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> groups.Memberships:
