@@ -10,6 +10,7 @@ import pytest
 
 import kithlab
 from kithlab.config.registry import NETWORK
+from kithlab.data.frames import Frame
 from tests.samples import contacts, ratings
 from tests.studies import leaderboard, run_study, saved
 
@@ -215,3 +216,11 @@ def test_awkward_ids_come_back_unchanged(links, expected):
     found = kithlab.recommend(links, "common_neighbors", u="out")
     assert sorted([found["source"].tolist()[0], found["target"].tolist()[0]]) == expected
     assert kithlab.read(links)["source"].tolist()[0] == expected[0]
+
+
+def test_a_frame_carries_only_the_settings_that_its_file_would_have(tmp_path):
+    for kind, keys in ("asym", {}), ("sym", {"directed": False}):
+        (tmp_path / "out.k").write_text(f"% {kind} unweighted\n1 2\n")
+        assert Frame(kithlab.read(tmp_path / "out.k", "links"), "links", {}).keys == keys
+    rated = kithlab.read(ratings(), "ratings", scale=[1, 5], levels=5)
+    assert [set(Frame(rated, task, {}).keys) for task in ("contacts", "ratings")] == [set(), {"scale", "levels"}]

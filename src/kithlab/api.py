@@ -45,7 +45,7 @@ def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame
     # What the columns cannot say, for the functions that are handed this frame.
     known = source.model_dump(include={"directed", "scale", "levels"}, exclude_none=True)
     known |= {"time_format": "number"} if log.time_kind == "number" else {}
-    events.attrs["kithlab"] = ({} if log.directed_hint is None else {"directed": log.directed_hint}) | known
+    events.attrs["kithlab"] = ({"directed": False} if log.directed_hint is False else {}) | known
     return events
 
 

@@ -30,7 +30,8 @@ class Frame:
         # The reader leaves a stored index out, and its positions must be this frame's.
         self.frame = self.frame.loc[:, [name != "__index_level_0__" for name in self.frame]]
         stated = {key: value for key, value in keys.items() if value is not None}
-        self.keys = self.frame.attrs.get("kithlab", {}) | stated
+        noted, foreign = self.frame.attrs.get("kithlab", {}), () if task == "ratings" else ("scale", "levels")
+        self.keys = {key: value for key, value in noted.items() if key not in foreign} | stated
         columns = [_as_arrow(column) for _, column in self.frame.items()]
         self.table = pa.table(columns, list(map(str, self.frame)), metadata={FRAME: b""})
         cells = typed_table(NAME, self.table, lambda row: f"{NAME}, the row with index {self.frame.index[row]}")
