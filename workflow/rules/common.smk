@@ -2,6 +2,8 @@
 #
 # made_by("rule") is that rule's output for the same study; a keyword picks other wildcards, and `when` makes it
 # optional. for_each(studies, input) is an input of other studies. They and job() are in ../cache.smk.
+from dataclasses import replace
+
 from kithlab.errors import KithlabError, unknown
 from kithlab.pipeline.code import LIBRARIES, library_version
 from kithlab.study import costs
@@ -52,7 +54,8 @@ def has(feature):
 
 
 def protocol(wildcards):
-    return contest(wildcards).scoring_protocol
+    without_auc = getattr(wildcards, "label", None) in contest(wildcards).without_auc
+    return replace(contest(wildcards).scoring_protocol, **({"auc": False} if without_auc else {}))
 
 
 def sweep(wildcards):

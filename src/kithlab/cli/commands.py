@@ -35,6 +35,7 @@ FILE_OPTIONS: dict[str, Any] = {
     "bipartite": Annotated[bool | None, _option("--bipartite/--no-bipartite", "Users and items: two sets of ids.")],
     "member_separator": Annotated[str | None, _option("--member-separator", "The text between a group's members.")],
     "max_group_size": Annotated[int | None, _option("--max-group-size", "Larger groups are left out. Default 50.")],
+    "split": Annotated[str | None, _option("--split", "temporal, last, random or kfold. By default by the data.")],
     "validation": Annotated[float | None, _option("--validation", "The share to choose settings on. Default 0.1.")],
     "test": Annotated[str | None, _option("--test", "A file to test on, laid out like the data.")],
 }
@@ -53,7 +54,8 @@ def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test") if key in data}
     if re.fullmatch(r"[\d.]+", split.get("test", "")):
         raise KithlabError("--test takes a file; set a share as split.test in a config, which `kithlab init` prints")
-    split |= {"method": "given"} if "test" in split else {}
+    if method := data.pop("split", "given" if "test" in split else None):
+        split["method"] = method
     if task is None:
         raise KithlabError(
             f"say what {file} is a log of: --task contacts (whom should each user contact), "

@@ -77,7 +77,7 @@ def commented_config(stated: dict[str, Any]) -> str:
     ]
     lines += [f"    task: {study.task}  # contacts | links | ratings", "    data:"]
     lines += [f"      {key}: {_flow(value)}" for key, value in data.items()]
-    lines += ["    # temporal | random | kfold | given. Settings are chosen on validation and reported on test."]
+    lines += ["    # temporal | last | random | kfold | given. Settings are chosen on validation and reported on test."]
     lines += [f"    split: {_flow({key: getattr(split, key) for key in used})}"]
     lines += [f"    cutoffs: {_flow(study.cutoffs)}  # the k of precision@k and the like"] * (study.task != "links")
     lines += [f"    top: {full['top']}  # the length of each stored list"] if full["top"] else []

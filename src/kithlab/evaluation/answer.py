@@ -9,7 +9,11 @@ from kithlab.evaluation.leaderboard import ranks_by
 from kithlab.evaluation.outline import BASELINES, Outline, low_coverage, per_cent
 
 _FEW_LABELS = 50
-_UNJUDGED = {"with_an_unseen_node": "have an end that training never saw", "to_a_follower": "go to a follower"}
+_UNJUDGED = {
+    "with_an_unseen_node": "have an end that training never saw",
+    "to_a_follower": "go to a follower",
+    "to_an_earlier_foe": "go to an earlier foe",
+}
 _ROUGH = "rests on too few hits or users to hold 95 % of the time"
 
 

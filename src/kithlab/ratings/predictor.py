@@ -20,6 +20,12 @@ class Prediction:
     values: FloatArray
     covered: BoolArray
     """Where the method needed no fallback."""
+    unclipped: FloatArray | None = None
+
+    @property
+    def raw(self) -> FloatArray:
+        """What to rank by: clipping would tie all that is past the end of the scale."""
+        return self.values if self.unclipped is None else self.unclipped
 
     @classmethod
     def on(cls, scale: Scale, values: FloatArray, covered: BoolArray | bool = True) -> Self:
@@ -27,7 +33,7 @@ class Prediction:
         values = np.asarray(values, np.float64)
         if np.isnan(values).any():
             raise KithlabError("a model predicted NaN; it must give a number for every pair, seen or not")
-        return cls(np.clip(values, scale.low, scale.high), np.full(len(values), covered, np.bool_))
+        return cls(np.clip(values, scale.low, scale.high), np.full(len(values), covered, np.bool_), values)
 
 
 class Model(ABC):
@@ -53,8 +59,8 @@ class Predictor(Algorithm):
 
 def predicted(model: Model, train: Ratings, users: IntArray, items: IntArray, threads: int) -> Prediction:
     """A user's own model may neither clip nor check."""
-    raw = model.predict(users, items, threads)
-    return Prediction.on(train.scale, raw.values, raw.covered)
+    prediction = model.predict(users, items, threads)
+    return Prediction.on(train.scale, prediction.raw, prediction.covered)
 
 
 @dataclass(frozen=True, eq=False)

@@ -167,22 +167,23 @@ def _data(results: Results) -> Table:
         facts["Times"] = " to ".join(data["times"])
     for kind in "dropped", "changed":
         facts |= {f"{kind.title()}: {reason}": f"{count:,}" for reason, count in data[kind].items()}
-    facts |= {_spoken(name): str(value) for name, value in split.items() if name not in ("stages", "method")}
+    facts |= {_spoken(name): str(value) for name, value in split.items() if name.endswith(("_from", "relevant"))}
     facts["Split"] = split["method"]
     return Table("The data.", [Column("What", list(facts)), Column("Value", list(facts.values()))])
 
 
 def _split(results: Results) -> Table:
-    stages = results.summary["split"]["stages"]
+    split = results.summary["split"]
+    stages = sorted([*split["windows"][::-1], *split["stages"]], key=lambda stage: stage["fold"])
     columns = [Column("Stage", [stage["stage"] for stage in stages])]
-    for name, first in stages[0].items():
-        if isinstance(first, int) and (name != "fold" or results.study.folds > 1):
-            counts = [stage[name] for stage in stages]
+    for name in dict.fromkeys(name for stage in stages for name in stage if name != "stage"):
+        if any(counts := [stage.get(name, 0) for stage in stages]) and (name != "fold" or results.study.folds > 1):
             columns.append(Column(_spoken(name), [f"{count:,}" for count in counts], counts))
+    windows = " Windows are held out of the training part, for combiners to learn from." * bool(split["windows"])
     if results.study.task == "ratings":
-        return Table("The ratings that each stage is fitted on and judged on.", columns)
+        return Table(f"The ratings that each stage is fitted on and judged on.{windows}", columns)
     caption = "The links that each stage is fitted on and judged on. A held-out link is relevant if it is a candidate."
-    return Table(caption, columns)
+    return Table(caption + windows, columns)
 
 
 def _spoken(name: str) -> str:

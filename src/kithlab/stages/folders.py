@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -69,8 +69,9 @@ class Pools:
 class Scoresheet:
     """Records one algorithm's trials: its test output for the user, and all else for the jobs that follow."""
 
-    def __init__(self, run: Run, sweep: Sweep, members: Sequence[str] = ()) -> None:
-        self.run, self.members = run, members
+    def __init__(self, run: Run, sweep: Sweep, members: Mapping[str, str] = {}) -> None:
+        """`members` are a combiner's, with their settings in the first fold."""
+        self.run, self.members = run, list(members)
         self.choices: dict[str, Any] = {"path": sweep.path, "members": members, "chosen": [], "seconds": []}
         self.tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
 
@@ -120,7 +121,7 @@ class Winner:
         setting = chosen_setting(self.choices, None if stage == FINAL else 1)
         if not self.combines:
             return Recipe(setting)
-        pools = Pools(self.pools, self.task, self.choices["members"])
+        pools = Pools(self.pools, self.task, list(self.choices["members"]))
         lessons = pools.lessons(1, calendars_in(self.split)[0].lessons[stage] if setting.learns else [])
         members = [chosen_setting(choice, 1) for choice in pools.choices]
         return Recipe(setting, members, setting.learn(lessons, self.task.threads))

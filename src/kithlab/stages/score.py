@@ -78,4 +78,5 @@ def fuse(run: Run, folds: Path, pools: list[Path], protocol: Protocol, sweep: Sw
         earlier = calendars[fold - 1].lessons[stage] if sweep.algorithm.learns else []
         return FusionBench(task, *stored.pool(fold, stage), stored.lessons(fold, earlier))
 
-    Scoresheet(run, sweep, members).record(trials(sweep, calendars, bench))
+    settings = {label: choice["chosen"][0] for label, choice in zip(members, stored.choices, strict=True)}
+    Scoresheet(run, sweep, settings).record(trials(sweep, calendars, bench))

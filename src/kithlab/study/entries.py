@@ -1,6 +1,7 @@
 """From a config's `algorithms` to checked sweeps."""
 
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Any
 
 from kithlab.config.algorithm import Algorithm, Combiner, Facts, Sweep, Task, as_grid, expand
@@ -10,6 +11,7 @@ from kithlab.errors import KithlabError, unknown
 
 # Nanoseconds for one fit and its scoring. A default that would take longer is left out.
 AFFORDABLE_WORK = 6e10
+_CHEAP_WORK = 3e9
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,9 @@ def resolve_entries(
             notes.append(f"Left out {label}: {obstacle}.")
     plain = [label for label, entry in entries.items() if not entry.combines]
     usual = [label for label in plain if entries[label].use != "random"]
+    if by_default and not facts.large and len(plain) < len(entries) and (dear := _dear(entries, usual, facts)):
+        usual = [label for label in usual if label not in dear]
+        notes.append(f"The combiners leave out {', '.join(dear)}, for the cost of a fit in every window.")
     for label, entry in entries.items():
         if entry.combines:
             field = entry.sweep.algorithm.members_field
@@ -89,6 +94,13 @@ def resolve_entries(
                 entry = replace(entry, sweep=replace(entry.sweep, grid=entry.sweep.grid | {field: [present]}))
             entries[label] = replace(entry, members=_members(entry, plain, usual, f"{place}.{label}"))
     return entries, notes
+
+
+def _dear(entries: dict[str, Entry], labels: list[str], facts: Facts) -> list[str]:
+    """Rankers that take seconds, and several times what the others do."""
+    works = {label: max(setting.work(facts) for setting in entries[label].sweep.settings) for label in labels}
+    most = max(_CHEAP_WORK, 5 * median(works.values()))
+    return [label for label, work in works.items() if work > most and facts.task != "ratings"]
 
 
 def _protocol_obstacle(entry: Entry, protocol: Protocol) -> str | None:

@@ -43,6 +43,14 @@ class Contest:
         )
 
     @property
+    def without_auc(self) -> list[str]:
+        """Where our defaults leave pairs unscored, an AUC would not be the method's."""
+        if not self.protocol.auc or "auc" in self.protocol.select:
+            return []
+        settings = {label: self.entries[label].sweep.settings for label in self.plain}
+        return [label for label, sweep in settings.items() if any(each.cut_short(self.facts) for each in sweep)]
+
+    @property
     def plain(self) -> list[str]:
         return [label for label, entry in self.entries.items() if not entry.combines]
 
@@ -224,6 +232,8 @@ def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
             notes.append(f"Left out for the data's size: {', '.join(missing)}.")
     entries, left_out = resolve_entries(stated, not study.algorithms, facts, protocol, f"{place}.algorithms")
     main = Contest(name, f"{place}.algorithms", facts, rules, protocol, entries, notes + left_out, study.shards)
+    if main.without_auc:
+        main.notes.append(f"No AUC for {', '.join(main.without_auc)}: on data of this size, not every pair is scored.")
     if study.task != "ratings" or study.recommenders == {}:
         return Plan(study, seed, split, main)
 

@@ -20,12 +20,13 @@ from kithlab.study.exams import HeldOutRatings
 from kithlab.study.lists import Lists
 from kithlab.study.task import AnyTask, Recipe
 
+_LEAST_SCORE = 1e-6
 _ALL_PAIRS_UP_TO = 10_000_000
 _SHORTLIST_SCANS_UP_TO = 200_000_000
 
 
 class BestPredictor(Algorithm):
-    """The study's best rating predictor, ranking by predicted rating."""
+    """The study's best rating predictor, ranking by predicted rating before it is clipped to the scale."""
 
     algorithm: str
     shortlist: int | None = None
@@ -55,7 +56,7 @@ class PredictorBench(OneByOne):
         asked = HeldOutRatings(train, codes[pool.source], codes[pool.target], np.empty(0))
         # A score of 0 or less is not listed, and a rating may be either.
         shift = 1 - train.scale.low if train.scale.low <= 0 else 0
-        listing = self.task.table(pool, predictor.table(self.won, asked).values + shift)
+        listing = self.task.table(pool, np.maximum(predictor.table(self.won, asked).raw + shift, _LEAST_SCORE))
         return replace(listing, score=listing.score - np.float32(shift))
 
     def _pool(self, shortlist: int | None, codes: IntArray) -> Pool:
@@ -71,8 +72,8 @@ class PredictorBench(OneByOne):
 
         def rows(users: IntArray) -> FloatArray:
             source, target = _every_pair(users, scanned)
-            predicted: FloatArray = model.predict(codes[source], codes[target], 1).values
-            return predicted.reshape(-1, scanned) - train.scale.low + 1
+            predicted: FloatArray = model.predict(codes[source], codes[target], 1).raw
+            return np.maximum(predicted.reshape(-1, scanned) - train.scale.low + 1, _LEAST_SCORE)
 
         best = rank(Dense(rows), exam.candidates, Request(shortlist, sources), task.threads)
         return Pool.of([best], graph, False, task.top)

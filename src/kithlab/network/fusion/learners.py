@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -21,6 +21,9 @@ _BLOCK = 100_000
 
 
 class Learner(Fusion):
+    misses_per_hit: ClassVar[float] = np.inf
+    """How many are worth sampling."""
+
     max_rows: int = Field(default=20_000, ge=100)
     """Larger lessons are sampled, hits first, and the rows are weighted to stand for all of them."""
 
@@ -38,7 +41,8 @@ class Learner(Fusion):
             return borda_points
         pairs, found = sum(len(hits) for _, hits in taught), sum(int(hits.sum()) for _, hits in taught)
         kept_hits = min(found, self.max_rows // 2)
-        chances = np.array([min((self.max_rows - kept_hits) / max(pairs - found, 1), 1), kept_hits / max(found, 1)])
+        kept_misses = min(self.max_rows - kept_hits, self.misses_per_hit * max(kept_hits, 100))
+        chances = np.array([min(kept_misses / max(pairs - found, 1), 1), kept_hits / max(found, 1)])
 
         def sample(lesson: tuple[Pool, BoolArray]) -> tuple[FloatArray, BoolArray]:
             (pool, hits), kept = lesson, np.empty(len(lesson[1]), bool)

@@ -24,6 +24,8 @@ class Stacked(Learner):
     most, so with few labels the result is that blend.
     """
 
+    misses_per_hit = 12
+
     target: Literal["any", "reciprocal"] = "any"
     trees: int = Field(default=150, ge=0)
     learning_rate: float = Field(default=0.08, gt=0, le=1)
@@ -61,7 +63,10 @@ class Stacked(Learner):
             "min_sum_hessian_in_leaf": 5,
             "lambda_l2": 30,
             "feature_fraction": 0.4,
+            # Hits are few and come in bursts, and random thresholds fit less of their noise.
+            "extra_trees": True,
             "max_bin": 63,
+            "bin_construct_sample_cnt": 10_000,
             "seed": seed,
             "deterministic": True,
             "force_row_wise": True,
