@@ -15,6 +15,7 @@ SECTIONS = {
     "algorithms": "algorithms:table",
     "memory": "runs:memory",
     "accuracy": "accuracy:table",
+    "winners": "winners:table",
     "verdicts": "verdicts:table",
     "kills": "kills:table",
     "scale-contacts": "scale:contacts",

@@ -16,7 +16,7 @@ CONTACT_PAPER = (
 def board_of(name, study, adjust=None):
     with workplace(name) as folder:
         results = folder / "results" / "study"
-        run_study(folder, study, *["results/study/leaderboard.csv"] * bool(adjust))
+        run_study(folder, study, "results/study/leaderboard.csv")
         if adjust:
             config = json.loads((results / "summary.json").read_text())["config"]
             run_study(folder, study | {"algorithms": adjust(config["algorithms"])}, "results/study/leaderboard.csv")
