@@ -2,7 +2,7 @@
 #
 # Snakemake's own triggers miss an edited module, data with an older time, and any change once .snakemake/ is gone.
 # So each output is a folder named by a digest of the rule's params, the code that they name, and its inputs' keys.
-# Snakemake runs what is missing, and nothing else.
+# Snakemake runs what is missing or forced, and what follows from that.
 import json
 import sys
 import time
@@ -33,6 +33,8 @@ warm.collect_rarely()
 with without_traceback():
     studies = Studies(config, workflow.configfiles, workflow.is_main_process, executes)
 store = studies.store
+# The folders of the jobs that are forced, and of those that follow them.
+forced = set()
 
 
 @cache
@@ -103,7 +105,13 @@ def folder_of(name, **wildcards):
     described = wanted.params.job(asked)
     folder = str(wanted.output[0]).format(**wildcards, key=job_key(described, inputs))
     studies.upstream[folder] = [str(each) for paths in inputs.values() for each in listed(paths)]
-    if studies.leads and not store.vouches_for(Path(folder), wildcards.get("study"), json.loads(described)["results"]):
+    results, dag = json.loads(described)["results"], workflow.dag
+    # To force a result is to force the job that puts it in place.
+    if any(Path(file).is_relative_to(store.root / result) for file in dag.forcefiles for result in results.values()):
+        dag.forcefiles.add(folder)
+    if wanted.rule in dag.forcerules or folder in dag.forcefiles or forced.intersection(studies.upstream[folder]):
+        forced.add(folder)
+    if studies.leads and (not store.vouches_for(Path(folder), wildcards.get("study"), results, inputs) or forced):
         warm_process()
     return folder
 
@@ -119,8 +127,9 @@ def made_by(name, when=None, **chosen):
         }
         keys = sorted(get_wildcard_names(getattr(rules, name).output[0]) - {"key"})
         choices = product(*(map(str, listed(given[key])) for key in keys))
-        # The key says all, so times must say nothing: a copy of the folder has other ones.
-        found = [ancient(folder_of(name, **dict(zip(keys, choice)))) for choice in choices]
+        found = [folder_of(name, **dict(zip(keys, choice))) for choice in choices]
+        # Times must say nothing, as a copy of the folder has other ones. But forcing stops at an ancient input.
+        found = [folder if folder in forced else ancient(folder) for folder in found]
         return found if when or any(not isinstance(given[key], str) for key in keys) else found[0]
 
     return folders

@@ -23,16 +23,25 @@ _WORK_NOTE = b"kithlab's cache. It is safe to delete; keep nothing of your own h
 _MANIFEST = "manifest.json"
 
 
+def _listed(inputs: dict[str, Any]) -> dict[str, list[str]]:
+    return {name: [paths] if isinstance(paths, str) else paths for name, paths in inputs.items()}
+
+
 def job_key(job: str, inputs: dict[str, Any]) -> str:
     """Of a job's settings and its inputs' keys. The data counts by its content, however it was asked for."""
-    listed = {name: [paths] if isinstance(paths, str) else paths for name, paths in inputs.items()}
-    keys = {name: [Path(path).parts[-2:] for path in paths] for name, paths in listed.items()}
+    keys = {name: [Path(path).parts[-2:] for path in paths] for name, paths in _listed(inputs).items()}
     content = {"data": Path(inputs["data"], "digest").read_text()} if "data" in inputs else {}
     return short_hash(job + json.dumps(keys | content))
 
 
 def _manifest(folder: Path) -> Any:
     return json.loads((folder / _MANIFEST).read_bytes())
+
+
+def _stamps(inputs: dict[str, Any]) -> dict[str, list[str]]:
+    """Which run made each input, as a second one may give another output. The key has the data's content."""
+    made = {name: paths for name, paths in _listed(inputs).items() if name != "data"}
+    return {name: [_manifest(Path(path))["stamp"] for path in paths] for name, paths in made.items() if paths}
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -116,14 +125,15 @@ class Store:
         """Those that a job published; none if it has not run."""
         return [self.root / name for name in _manifest(folder)["results"]] if folder.exists() else []
 
-    def vouches_for(self, folder: Path, study: str | None, results: dict[str, str]) -> bool:
-        """Whether a job is done. If a file of its was cut short or a result deleted, its folder is removed."""
+    def vouches_for(self, folder: Path, study: str | None, results: dict[str, str], inputs: dict[str, Any]) -> bool:
+        """Whether a job is done. Its folder is removed if a file was cut short, a result deleted or an input remade."""
         if study:
             self.claim_work(study)
         done = False
         with suppress(OSError, ValueError):
             whole = all((folder / name).stat().st_size == size for name, size in _manifest(folder)["sizes"].items())
-            done = whole and all(map(os.path.lexists, self.results_in(folder)))
+            current = _manifest(folder)["read"] == _stamps(inputs)
+            done = whole and current and all(map(os.path.lexists, self.results_in(folder)))
         if not done:
             shutil.rmtree(folder, ignore_errors=True)
         for file in self.results_in(folder) or (self.root / name for name in results.values() if name[-1] != "/"):
@@ -137,9 +147,10 @@ class Store:
             shutil.rmtree(self._receipts(file))
 
     @contextmanager
-    def making(self, folder: Path, results: dict[str, str]) -> Iterator[tuple[Path, dict[str, Path]]]:
+    def making(self, folder: Path, results: dict[str, str], **inputs: Any) -> Iterator[tuple[Path, dict[str, Path]]]:
         """Drafts of a job's folder and of its results. A result that ends in / is a folder of files."""
         home, draft = folder.parent, folder.parent / "draft"
+        stamps = {"stamp": uuid.uuid4().hex, "read": _stamps(inputs)}
         # This waits for a twin that a killed run left running.
         with FileLock(self.state / "locks" / short_hash(home.relative_to(self.root).as_posix())):
             # Results are about to change, so no earlier output may go on vouching for them.
@@ -161,7 +172,7 @@ class Store:
                     self.remove(file)
                 sizes = {file.name: file.stat().st_size for file in out.iterdir()}
                 names = [file.relative_to(self.root).as_posix() for file in made]
-                (out / _MANIFEST).write_text(json.dumps({"sizes": sizes, "results": names}))
+                (out / _MANIFEST).write_text(json.dumps({"sizes": sizes, "results": names} | stamps))
                 out.rename(folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)

@@ -32,7 +32,7 @@ def run(out: Path, job_text: str, paths_text: str, threads: int) -> None:
         raise KithlabError("the config or the code changed after the run began; run the command again")
     sys.path.extend(paths["import_from"])
     stage = validate_call(load_class(job["stage"]))
-    with Store(Path(paths["root"])).making(out, job["results"]) as (folder, results):
+    with Store(Path(paths["root"])).making(out, job["results"], **paths["inputs"]) as (folder, results):
         working = clock()
         stage(Run(folder, results, threads), **paths["inputs"], **job["settings"])
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
