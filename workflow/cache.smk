@@ -167,15 +167,19 @@ def published_by(made, result):
 
     @without_traceback()
     def paths(wildcards):
+        file = store.root / result.format(**named(wildcards))
+        if "{kind}" in result and file.exists() and not store.wrote(file):
+            # Users keep files of their own among the figures. An input that cannot be had makes the rule step aside.
+            return "(kithlab did not write this file, or it was edited since)"
         names = [wildcards.study.partition("/")[0]] if named(wildcards) else list(studies.config.studies)
         unread = [folder for folder in made_by("ingest", study=names)(wildcards) if not Path(folder).exists()]
         folders = unread or listed(made(wildcards))
         if all(Path(folder).exists() for folder in folders):
             return folders
-        file, marker = store.root / result.format(**named(wildcards)), store.run_marker
+        store.refuse_foreign(file)
         if file.exists() and file.stat().st_mtime > time.time() + 1:
             raise KithlabError(f"{file} is out of date, but dated in the future; touch it, or ask for the target `all`")
-        return [*folders, str(marker)]
+        return [*folders, str(store.run_marker)]
 
     return paths
 
