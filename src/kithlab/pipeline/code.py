@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib.machinery import PathFinder
@@ -43,8 +44,10 @@ def _read(module: str, file: Path) -> tuple[str, set[str]]:
     for origin, members, plain in _IMPORT.findall(source) if module != "kithlab" else ():
         listed = re.findall(r"[\w.]+", (members or plain).decode(errors="ignore"))
         package = module if file.name == "__init__.py" else module.rpartition(".")[0]
-        base = resolve_name(origin.decode(), package) if package and origin else origin.decode()
-        names |= {base, *(f"{base}.{name}" for name in listed)} if base else set(listed)
+        # A line that climbs above the package imports nothing.
+        with suppress(ImportError):
+            base = resolve_name(origin.decode(), package) if package and origin else origin.decode()
+            names |= {base, *(f"{base}.{name}" for name in listed)} if base else set(listed)
     templates = sorted(file.parent.glob("templates/*.*")) if b"templates" in source else []
     return sha256(b"".join([source, *(each.read_bytes() for each in templates)])).hexdigest(), names
 
