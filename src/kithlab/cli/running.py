@@ -44,7 +44,8 @@ def run_workflow(file: Path | None, overrides: dict[str, Any], context: Context)
             # The shell completed these from where the user stands.
             if options.get("directory") and key in section and Path(section[key]).exists():
                 section[key] = str(Path(section[key]).absolute())
-        store.refuse_to_replace_results_of_another(name, directory / study["data"]["path"], directory)
+        if (data := directory / study["data"]["path"]).exists():
+            store.refuse_to_replace_results_of_another(name, data, directory)
     # A file, not --config: Snakemake would read `--results 007` as a number, and cluster jobs need it too.
     files += [store.keep_config(overrides)] if overrides else []
 

@@ -115,7 +115,8 @@ class Store:
         """A study is named after its file, and many files are called ratings.csv."""
         try:
             earlier = Path(json.loads((self.root / study / "summary.json").read_bytes())["data"]["files"][0])
-            same = (directory / earlier).samefile(file)
+            # A frame's file is yet to be written.
+            same = (directory / earlier).stat() and file.exists() and file.samefile(directory / earlier)
         except (OSError, ValueError, KeyError, TypeError):
             return
         if not same:
