@@ -102,7 +102,6 @@ class Store:
                     stream.seek(max(size - 2**22, stream.tell()))
                     if fingerprint == f"{size}:{sha256(ends + stream.read()).hexdigest()}":
                         self._sign(file, file)
-            receipt.unlink()
 
     def refuse_foreign(self, file: Path) -> None:
         if os.path.lexists(file) and not self.wrote(file):

@@ -75,11 +75,15 @@ class Studies:
         root, unused = self.store.root / plan.main.name, {"channels", "barcodes", "runtimes"} - set(plan.features)
         results = [root / "features" / f"{name}.parquet" for name in unused]
         work = [root / "work" / name for name in unused]
+        # 0.2.0 kept its receipts, logs and timings apart.
+        work += [self.store.state / name for name in ("written", "logs", "timings")]
         if not plan.lists and (self.store.state / "jobs" / plan.main.name / LISTS).exists():
             results.append(root / LISTS)
             work.append(root / LISTS / "work")
         for contest in plan.contests.values():
+            self.store.claim_work(contest.name)
             folder = self.store.root / contest.name
+            work += [folder / "work" / "logs", folder / "work" / "timings"]
             labels = [*contest.entries, BEST_PREDICTOR] if contest is plan.lists else contest.entries
             results += [file for file in folder.glob("predictions/*.parquet") if file.stem not in labels]
             kept = {"scores": contest.plain, "ranges": contest.plain, "fused": contest.combiners}
