@@ -52,14 +52,18 @@ def run_workflow(file: Path | None, overrides: dict[str, Any], context: Context)
     # Options that take a list would swallow a target after them, so ours end in one that takes a single value.
     ours = ["--configfile", *map(str, files), "--workflow-profile", str(BUNDLE / "profiles/default/config.yaml")]
     ours += ["--directory", str(directory), "--snakefile", str(BUNDLE / "Snakefile")]
-    if options.get("dryrun"):
+    if options.get("dryrun") or options.get("touch"):
         # What would run depends on the data, so that is read for real.
-        _snakemake([*ours, "--cores", "all", "read"], _Watcher(quiet=True))
-    cores = [] if options.get("jobs") or options.get("profile") else ["--cores", "all"]
+        stated = [str(word) for key in ("configfile", "config") if options[key] for word in (f"--{key}", *options[key])]
+        _snakemake([*ours, *stated, "--cores", "all", "read"], _Watcher(quiet=True))
     # An installed kithlab has no profiles/slurm in the working folder.
     theirs = [
         str(BUNDLE / word) if word == "profiles/slurm" and not Path(word).exists() else word for word in context.args
     ]
+    if options.get("profile"):
+        profiles = [name for name in get_argument_parser().parse_args(theirs).profile if name != "none"]
+        options = vars(get_argument_parser(profiles).parse_args(theirs))
+    cores = [] if options.get("jobs") or options.get("cores") else ["--cores", "all"]
     watcher = None if options.get("verbose") or options.get("printshellcmds") else _Watcher(quiet=False)
     _snakemake([*cores, *ours, *theirs], watcher)
     if Studies.latest and Studies.latest.executes():

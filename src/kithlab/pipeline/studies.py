@@ -60,6 +60,8 @@ class Studies:
 
     def plan(self, name: str, ingested: Path, memory_mb: int | None) -> Plan:
         if name not in self.plans:
+            if not ingested.exists():
+                raise KithlabError(f"the data of {name} is not read yet; run the target `read` first")
             found = json.loads((ingested / "data.json").read_bytes())
             plan = resolve(name, self.config.studies[name], self.config.seed, Facts(**found["facts"]))
             if self.leads:
