@@ -1,10 +1,11 @@
 # These let a result be asked for by its name. They do nothing, as the job that makes a result puts it in place.
+# With <results> a name could start with ./, which Snakemake strips from a target.
 rule predictions_file:
     """One algorithm's output on test."""
     input:
         published_by(scoresheet, "{study}/predictions/{label}.parquet"),
     output:
-        update("<results>/{study}/predictions/{label}.parquet"),
+        update(str(store.root / "{study}/predictions/{label}.parquet")),
     localrule: True
 
 
@@ -13,7 +14,7 @@ rule features_file:
     input:
         published_by(lambda wildcards: made_by(wildcards.feature)(wildcards), "{study}/features/{feature}.parquet"),
     output:
-        update("<results>/{study}/features/{feature,channels|barcodes}.parquet"),
+        update(str(store.root / "{study}/features/{feature,channels|barcodes}.parquet")),
     localrule: True
 
 
@@ -22,7 +23,7 @@ rule evaluation_file:
     input:
         published_by(made_by("evaluate"), "{study}/{file}"),
     output:
-        update("<results>/{study}/{file,leaderboard.csv|metrics.parquet|activity.csv|summary.json}"),
+        update(str(store.root / "{study}/{file,leaderboard.csv|metrics.parquet|activity.csv|summary.json}")),
     localrule: True
 
 
@@ -31,7 +32,7 @@ rule recommendations_file:
     input:
         published_by(made_by("recommend"), "{study}/recommendations.{suffix}"),
     output:
-        update("<results>/{study}/recommendations.{suffix,csv|parquet}"),
+        update(str(store.root / "{study}/recommendations.{suffix,csv|parquet}")),
     localrule: True
 
 
@@ -40,7 +41,7 @@ rule figure_file:
     input:
         published_by(made_by("draw"), "{study}/{kind}/{file}"),
     output:
-        update("<results>/{study}/{kind,figures|tables}/{file}"),
+        update(str(store.root / "{study}/{kind,figures|tables}/{file}")),
     localrule: True
 
 
@@ -49,5 +50,5 @@ rule report_file:
     input:
         published_by(made_by("page"), "report.html"),
     output:
-        update("<results>/report.html"),
+        update(str(store.root / "report.html")),
     localrule: True
