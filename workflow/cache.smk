@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from pydantic_core import to_json
-from snakemake.io import get_wildcard_names
+from snakemake.io import IOFile, get_wildcard_names
 from snakemake.resources import Resource
 
 from kithlab import machine
@@ -113,6 +113,9 @@ def folder_of(name, **wildcards):
         forced.add(folder)
     if studies.leads and (not store.vouches_for(Path(folder), wildcards.get("study"), results, inputs) or forced):
         warm_process()
+    if studies.leads and len(workflow.rerun_triggers) > 1:
+        # A module runs without our profile. A job that Snakemake's records reran would hide those that follow it.
+        workflow.persistence.cleanup_metadata(IOFile(folder, wanted.rule))
     return folder
 
 
@@ -153,7 +156,7 @@ def with_results(made):
         for folder in folders:
             folders += [each for each in studies.upstream[folder] if each not in folders]
         files = [str(file) for folder in folders for file in store.results_in(Path(folder))]
-        return ancient(folders + files)
+        return folders + files
 
     return paths
 
