@@ -30,8 +30,8 @@ class Rules:
     """For the lists of a ratings study."""
     windows: int = 0
     """At most; the data may allow fewer."""
-    choose_on_window: bool = False
-    """Whether the period before validation joins it in choosing."""
+    choose_on_windows: bool = False
+    """Whether those that reach into validation join it in choosing."""
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ JUDGED_ON = {"validation": VALIDATION, "test": TEST}
 
 # Of the training links. Under the default shares a window is then as long as validation.
 _WINDOW_SHARE = 1 / 7
-# How many lengths before validation each window starts. Those that do not overlap come first.
-_WINDOW_STARTS = (1, 2, 3, 0.5, 1.5, 2.5)
+# How many lengths before validation each window starts and ends. One runs up to the test, to look as far ahead.
+_WINDOWS = ((1, 0), (2, 1), (3, 2), (0.5, -0.5), (1.5, 0.5), (2.5, 1.5), (1, -np.inf))
 
 
 def pair_lots(first: HashArray, second: HashArray, purpose: str) -> FloatArray:
@@ -159,18 +159,20 @@ class Splitter:
                 yield fold(name, (parts == TRAIN) & ~carved, (parts == TRAIN) & carved, (-np.inf, -np.inf))
 
     def _spans(self, windows: int) -> list[tuple[float, float]]:
-        """From the latest back. One that ends inside validation teaches only for the test."""
+        """From the latest back. One that reaches into validation teaches only for the test."""
         if not windows:
             return []
         validation, spans = self.cuts["validation_from"], set()
-        for lengths in _WINDOW_STARTS[:windows]:
+        for start, end in _WINDOWS[:windows]:
             with suppress(KithlabError):
-                spans.add((self._before(lengths), self._before(lengths - 1)))
+                spans.add((self._before(start), self._before(end)))
         return sorted(((start, end) for start, end in spans if start < min(end, validation)), reverse=True)
 
     def _before(self, lengths: float) -> float:
         """So many lengths of a window before validation begins."""
         validation, test = self.cuts["validation_from"], self.cuts.get("test_from", np.inf)
+        if lengths == -np.inf:
+            return test
         if self.split.method == "last":
             place = validation - lengths * self.split.validation
             return float(np.floor(place)) if self.split.counted else round(place, 12)

@@ -44,7 +44,7 @@ def _store(out: Path, folds: Iterable[Fold], rules: Rules) -> dict[str, Any]:
         save(file_of(out, fold.number, fold.stage), exam)
         (stages if fold.stage in JUDGED_ON else windows).append(sizes)
         spans[fold.number][fold.stage] = fold.span
-    calendars = [Calendar.of(each, rules.choose_on_window) for each in spans.values()]
+    calendars = [Calendar.of(each, rules.choose_on_windows) for each in spans.values()]
     write_json(out / "calendars.json", list(map(asdict, calendars)))
     about = {"stages": stages, "windows": windows, "chosen_on": calendars[0].choosing}
     return about | {"default_top": default_top(stages[-1]["fitted_on"])}

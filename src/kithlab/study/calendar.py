@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf
 from typing import Self
 
 from kithlab.data.dataset import FINAL
@@ -16,16 +15,17 @@ class Calendar:
     """For each stage that is judged, and for the final fit: the stages that are over before it, oldest first."""
 
     @classmethod
-    def of(cls, spans: Mapping[str, tuple[float, float]], choose_on_window: bool) -> Self:
+    def of(cls, spans: Mapping[str, tuple[float, float]], choose_on_windows: bool) -> Self:
         ordered = sorted(spans, key=lambda stage: spans[stage][::-1])
 
         def before(stage: str) -> list[str]:
             return [each for each in ordered if each != stage and spans[each][1] <= spans[stage][0]]
 
         choosing = ["validation" if "validation" in spans else "test"]
-        # Combiners are judged on it too, so they need a period before it to learn from.
-        if choose_on_window:
-            choosing[:0] = [each for each in before(choosing[0])[-1:] if spans[each][0] > -inf and before(each)]
+        if choose_on_windows:
+            reaching = (each for each in ordered if spans[each][0] < spans["validation"][0] < spans[each][1])
+            # Combiners are judged on them too, and need an earlier period to learn from.
+            choosing[:0] = sorted(filter(before, reaching), key=spans.__getitem__)
         return cls(choosing, {stage: before(stage) for stage in (*choosing, "test")} | {FINAL: ordered})
 
     @property

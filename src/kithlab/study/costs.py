@@ -44,7 +44,7 @@ def _listed(contest: Contest, per_user: int) -> float:
 
 def _works(contest: Contest, label: str) -> list[float]:
     """Of each setting, over all folds and stages."""
-    exams = contest.protocol.folds * (len(contest.protocol.stages) + contest.rules.choose_on_window)
+    exams = contest.protocol.folds * (len(contest.protocol.stages) + 2 * contest.rules.choose_on_windows)
     return [setting.work(contest.facts) * exams for setting in contest.entries[label].sweep.settings]
 
 

@@ -194,7 +194,7 @@ def _windows(study: Study, split: Split, facts: Facts) -> int:
         return 0
     if facts.large or study.task == "ratings":
         return 1
-    return 6 if facts.timed and split.method not in ("random", "kfold") else 1 if split.method == "kfold" else 3
+    return 7 if facts.timed and split.method not in ("random", "kfold") else 1 if split.method == "kfold" else 3
 
 
 def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
@@ -222,7 +222,7 @@ def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
     depth = min(top or 0, max(10 if facts.large else 60, *cutoffs))
     protocol = Protocol(study.task, folds, stages, select, cutoffs, top, auc, depth, **thresholds)
     keep_unseen, windows = split.unseen_nodes == "keep" and study.task != "ratings", _windows(study, split, facts)
-    rules = Rules(study.task, study.exclude_followers, keep_unseen, windows=windows, choose_on_window=windows > 1)
+    rules = Rules(study.task, study.exclude_followers, keep_unseen, windows=windows, choose_on_windows=windows > 1)
 
     stated = study.algorithms or default_set(facts)
     if not study.algorithms and facts.large:
