@@ -52,10 +52,8 @@ def evaluate(
     outline = replace(outline, top=outline.top or split["default_top"])
     answer = verdict(board, outline, split["stages"], entries[board["algorithm"][0]].users["user"].nunique())
     told["config"]["top"], _ = outline.top, split.pop("default_top")
-    if len(split["chosen_on"]) > 1:
-        answer["cautions"].insert(
-            0, "A validation figure is the mean of two periods: validation and the one before it."
-        )
+    if (periods := len(split["chosen_on"])) > 1:
+        answer["cautions"].insert(0, f"A validation figure is the mean of {periods} periods that end before the test.")
     members = {label: each["members"] for label, each in choices.items() if each["members"]}
     about = {"data": read_json(data / "data.json")["about"], "split": split, "members": members}
     summary = {"format": FORMAT, "study": told["study"]} | answer | about | told

@@ -243,7 +243,7 @@ def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
     stated = study.recommenders or default_recommenders(facts, focused=bool(study.algorithms))
     entries, left_out = resolve_entries(stated, not study.recommenders, facts, protocol, place)
     main.notes.extend(f"Lists: {note}" for note in left_out)
-    rules = Rules("contacts", like_threshold=study.like_threshold, windows=windows)
+    rules = Rules("contacts", like_threshold=study.like_threshold, windows=windows if facts.large else 3 * windows)
     return Plan(
         study,
         seed,
