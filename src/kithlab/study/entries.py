@@ -1,7 +1,6 @@
 """From a config's `algorithms` to checked sweeps."""
 
 from dataclasses import dataclass, replace
-from statistics import median
 from typing import Any
 
 from kithlab.config.algorithm import Algorithm, Combiner, Facts, Sweep, Task, as_grid, expand
@@ -11,7 +10,6 @@ from kithlab.errors import KithlabError, unknown
 
 # Nanoseconds for one fit and its scoring. A default that would take longer is left out.
 AFFORDABLE_WORK = 6e10
-_CHEAP_WORK = 3e9
 
 
 @dataclass(frozen=True)
@@ -55,10 +53,10 @@ def stated_entry(label: str, stated: dict[str, Any] | None, task: Task, place: s
 
 
 def resolve_entries(
-    stated: dict[str, Any], by_default: bool, facts: Facts, protocol: Protocol, place: str
+    stated: dict[str, Any], by_default: bool, facts: Facts, protocol: Protocol, place: str, pools: int = 1
 ) -> tuple[dict[str, Entry], list[str]]:
     """The entries to run, and a note for each default that is left out for its cost or the protocol."""
-    entries, notes = {}, []
+    entries, notes, dear = {}, [], []
     for label, params in stated.items():
         entry = stated_entry(label, params, facts.task, f"{place}.{label}", protocol.select)
         thinned = False
@@ -77,12 +75,13 @@ def resolve_entries(
             obstacle = f"one fit would take some {work / 1e9:,.0f} core-seconds on this data; name it to run it"
         if not obstacle:
             entries[label] = entry
+            dear += [label] * (by_default and not entry.combines and work * pools > AFFORDABLE_WORK)
             notes += [f"Left out the sweep of {label}, for its cost; its default setting runs."] * thinned
         elif not misfit:
             notes.append(f"Left out {label}: {obstacle}.")
     plain = [label for label, entry in entries.items() if not entry.combines]
     usual = [label for label in plain if entries[label].use != "random"]
-    if by_default and not facts.large and len(plain) < len(entries) and (dear := _dear(entries, usual, facts)):
+    if dear := [label for label in usual if label in dear and len(plain) < len(entries)]:
         usual = [label for label in usual if label not in dear]
         notes.append(f"The combiners leave out {', '.join(dear)}, for the cost of a fit in every window.")
     for label, entry in entries.items():
@@ -94,13 +93,6 @@ def resolve_entries(
                 entry = replace(entry, sweep=replace(entry.sweep, grid=entry.sweep.grid | {field: [present]}))
             entries[label] = replace(entry, members=_members(entry, plain, usual, f"{place}.{label}"))
     return entries, notes
-
-
-def _dear(entries: dict[str, Entry], labels: list[str], facts: Facts) -> list[str]:
-    """Rankers that take seconds, and several times what the others do."""
-    works = {label: max(setting.work(facts) for setting in entries[label].sweep.settings) for label in labels}
-    most = max(_CHEAP_WORK, 5 * median(works.values()))
-    return [label for label, work in works.items() if work > most and facts.task != "ratings"]
 
 
 def _protocol_obstacle(entry: Entry, protocol: Protocol) -> str | None:

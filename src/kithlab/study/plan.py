@@ -230,7 +230,9 @@ def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
         usual = resolve_entries(default_set(small), True, small, protocol, place)[0]
         if missing := [label for label in usual if label not in stated]:
             notes.append(f"Left out for the data's size: {', '.join(missing)}.")
-    entries, left_out = resolve_entries(stated, not study.algorithms, facts, protocol, f"{place}.algorithms")
+    # Where there is one window, the default set has few members already.
+    pools = windows + len(stages) if windows > 1 else 1
+    entries, left_out = resolve_entries(stated, not study.algorithms, facts, protocol, f"{place}.algorithms", pools)
     main = Contest(name, f"{place}.algorithms", facts, rules, protocol, entries, notes + left_out, study.shards)
     if main.without_auc:
         main.notes.append(f"No AUC for {', '.join(main.without_auc)}: on data of this size, not every pair is scored.")

@@ -14,7 +14,7 @@ from kithlab.network.fusion.learners import Learner, Predict, Table
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import RECIPROCAL
 
-_FEWEST_HITS = 50
+_FEWEST_HITS, _MANY_HITS = 50, 20_000
 
 
 class Stacked(Learner):
@@ -63,8 +63,8 @@ class Stacked(Learner):
             "min_sum_hessian_in_leaf": 5,
             "lambda_l2": 30,
             "feature_fraction": 0.4,
-            # Hits are few and come in bursts, and random thresholds fit less of their noise.
-            "extra_trees": True,
+            # Random thresholds fit less of the noise in few hits, and less of the signal in many.
+            "extra_trees": bool(hits.sum() < _MANY_HITS),
             "max_bin": 63,
             "bin_construct_sample_cnt": 10_000,
             "seed": seed,
