@@ -66,8 +66,10 @@ class Contest:
 
     @property
     def pooled_stages(self) -> list[str]:
+        """Only the split tells which windows choose, so one that learns nothing may need any of them."""
         learning = any(self.entries[label].sweep.algorithm.learns for label in self.combiners)
-        return window_names(self.rules.windows * learning) + self.protocol.stages if self.combiners else []
+        windows = self.rules.windows if learning or self.rules.choose_on_windows else 0
+        return window_names(windows) + self.protocol.stages if self.combiners else []
 
 
 @dataclass(frozen=True)
