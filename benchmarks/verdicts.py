@@ -31,7 +31,8 @@ def _scores(rng, signal, *owners):
 def _holdout(rng, size, source, target, overall):
     ring = np.arange(size, dtype=np.int32)
     hashes = rng.integers(2**64, size=size, dtype=np.uint64)
-    graph = Graph(Links(ring, np.roll(ring, 1), np.ones(size)), ring, hashes, directed=not overall)
+    foes = matrix_of(ring[:0], ring[:0], np.ones(0, np.int8), size)
+    graph = Graph(Links(ring, np.roll(ring, 1), np.ones(size)), foes, ring, hashes, directed=not overall)
     return Holdout(graph, matrix_of(source, target, np.ones(len(source), np.int8), size), overall)
 
 
