@@ -2,6 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+from kithlab.config.split import Split
+from kithlab.data.ids import Ids
+from kithlab.data.splitting import parts_by_lot
 
 
 def contacts(users=120, events=1500, seed=0):
@@ -21,6 +26,13 @@ def ratings(users=60, items=50, count=1200, seed=0):
     taste, style = rng.normal(size=(users, 2)), rng.normal(size=(items, 2))
     value = 3 + 0.7 * style[item, 0] + 0.8 * (taste[user] * style[item]).sum(axis=1) + rng.normal(0, 0.4, count)
     return pd.DataFrame({"user": user.astype(str), "item": item.astype(str), "rating": value.round().clip(1, 5)})
+
+
+def parts_of(log, method="random"):
+    """The part that each row is drawn into under seed 0; with folds, in the first."""
+    ids, first, second = Ids.of([pa.array(log.iloc[:, 0])], [pa.array(log.iloc[:, 1])], "item" in log, 0)
+    parts = parts_by_lot(ids.hashes[first], ids.hashes[second], Split(method=method), 1)
+    return np.array(["train", "validation", "test"])[parts]
 
 
 def rewired(links, seed=0):
