@@ -6,8 +6,10 @@ import tarfile
 
 import pandas as pd
 import pytest
+import yaml
 
-from tests.studies import REPOSITORY, command, leaderboard
+from tests.samples import parts_of
+from tests.studies import REPOSITORY, command, evaluate_study, leaderboard
 from tests.test_docs import BLOCK, run_examples
 
 RELEASES = {"0.2.0": "8809a03"}
@@ -21,8 +23,17 @@ def test_a_run_carries_on_in_a_released_results_folder(tmp_path, reference_file,
     (notes := tmp_path / "results/follows/figures/notes.txt").write_text("mine")
     assert "Report: results/report.html" in command("kithlab", "run", "study.yaml", cwd=tmp_path).text
     assert notes.read_text() == "mine"
-    for name in "follows/predictions/adamic_adar.parquet", "films/predictions/ntrfc.parquet":
-        pd.testing.assert_frame_equal(*(pd.read_parquet(root / name) for root in (before, tmp_path / "results")))
+    roots = before, tmp_path / "results"
+    pd.testing.assert_frame_equal(
+        *(pd.read_parquet(root / "follows/predictions/adamic_adar.parquet") for root in roots)
+    )
+    # Each rating is still in its fold, but the validation ratings have left the test for training.
+    then, now = (pd.read_parquet(root / "films/predictions/ntrfc.parquet") for root in roots)
+    kept = then[parts_of(then, "kfold") != "validation"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept.drop(columns="prediction"), now.drop(columns="prediction"))
+    films = yaml.safe_load((tmp_path / "study.yaml").read_text())["studies"]["films"]
+    afresh = evaluate_study(tmp_path / "afresh/results", films | {"data": str(tmp_path / "ratings.csv")})
+    pd.testing.assert_frame_equal(now, pd.read_parquet(afresh / "predictions/ntrfc.parquet"))
     for study in "follows", "films":
         assert set(leaderboard(before / study).columns) <= set(leaderboard(tmp_path / "results" / study).columns)
     assert "Nothing to be done" in command("kithlab", "run", "study.yaml", "-n", cwd=tmp_path).text

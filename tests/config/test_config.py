@@ -14,11 +14,11 @@ from tests.studies import planned, saved
         ({"splitt": {}}, "studies.s.splitt: unknown key 'splitt'; did you mean 'split'?"),
         ({"task": "contact"}, "studies.s.task: unknown value 'contact'; did you mean 'contacts'?"),
         ({"split": {"metod": "random"}}, "studies.s.split.metod: unknown key 'metod'; did you mean 'method'?"),
-        ({"split": {"test": 0.95}}, "studies.s.split: test must be above 0, and leave room"),
+        ({"split": {"test": 0.95}}, "studies.s.split: test must be a share above 0, and leave room"),
         ({"split": {"method": "given"}}, "studies.s.split: test is a file with method: given"),
         ({"split": {"method": "random", "folds": 3}}, "folds belongs to method: kfold"),
-        ({"split": {"folds": 2, "validation": 0.6}}, "studies.s.split: test must be above 0"),
-        ({"task": "links", "algorithms": {"ranklearn": {"scale": [1, 2]}}}, "scale: validation cannot choose it"),
+        ({"split": {"folds": 2, "validation": 0.6}}, "studies.s.split: test must be a share above 0"),
+        ({"split": {"method": "last", "test": 1.5}}, "studies.s.split: validation and test must be both shares"),
         ({"select": ["precison@10"]}, "select: unknown metric 'precison@10'; did you mean 'precision@10'?"),
         ({"select": ["ndcg@5"]}, "did you mean 'ndcg@10'?"),
         ({"top": 5}, "top (5) must be at least the largest cutoff (10)"),
@@ -38,7 +38,7 @@ from tests.studies import planned, saved
         ({"algorithms": {"jaccard": {}, "borda": {}}}, "algorithms.borda: it fuses whole-network lists"),
         ({"algorithms": {"jaccard": {}, "stacked": {"rankers": ["jacard"]}}}, "unknown label 'jacard'; did you mean"),
         ({"algorithms": {"stacked": {}}}, "there is nothing to combine"),
-        ({"algorithms": {"jaccard": {}, "stacked": {}}, "split": {"validation": 0}}, "learns from validation labels"),
+        ({"algorithms": {"jaccard": {}, "stacked": {}}, "split": {"validation": 0}}, "split.validation is 0"),
     ],
 )
 def test_a_slip_stops_the_run_in_one_line_that_names_the_place(tmp_path, change, message):

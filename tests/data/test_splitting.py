@@ -2,6 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from kithlab.config.split import Split
 from kithlab.data.ids import Ids, encode, hash_ids
 from kithlab.data.splitting import TEST, VALIDATION, cut_at, parts_by_lot
 from kithlab.errors import KithlabError
@@ -10,14 +11,21 @@ HASHES = hash_ids(pa.array(map(str, range(400))), 0)
 FIRST, SECOND = (HASHES[ends] for ends in np.triu_indices(400, 1))
 
 
-def test_both_directions_of_a_pair_land_in_one_part():
-    assert np.array_equal(parts_by_lot(FIRST, SECOND, (0, 0.2), 0.1), parts_by_lot(SECOND, FIRST, (0, 0.2), 0.1))
+@pytest.mark.parametrize("method", ["random", "kfold"])
+def test_both_directions_of_a_pair_land_in_one_part(method):
+    split = Split(method=method)
+    assert np.array_equal(parts_by_lot(FIRST, SECOND, split, 1), parts_by_lot(SECOND, FIRST, split, 1))
 
 
-def test_folds_share_out_the_pairs_and_validation_is_a_share_of_all():
-    folds = np.array([parts_by_lot(FIRST, SECOND, (fold / 5, (fold + 1) / 5), 0.1) for fold in range(5)])
-    assert ((folds == TEST).sum(axis=0) == 1).all()
-    np.testing.assert_allclose((folds == TEST).mean(axis=1), 0.2, atol=0.005)
+def test_random_parts_are_shares_of_all():
+    shares = np.bincount(parts_by_lot(FIRST, SECOND, Split(method="random"), 1)) / len(FIRST)
+    np.testing.assert_allclose(shares, [0.7, 0.1, 0.2], atol=0.005)
+
+
+def test_folds_share_out_the_pairs_that_validation_leaves():
+    folds = np.array([parts_by_lot(FIRST, SECOND, Split(method="kfold"), fold) for fold in range(1, 6)])
+    assert ((folds == TEST).sum(axis=0) == (folds != VALIDATION)).all()
+    np.testing.assert_allclose((folds == TEST).mean(axis=1), 0.18, atol=0.005)
     np.testing.assert_allclose((folds == VALIDATION).mean(axis=1), 0.1, atol=0.005)
 
 

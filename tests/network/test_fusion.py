@@ -109,39 +109,36 @@ def test_borda_gives_top_plus_one_minus_rank(pool):
     assert np.array_equal(pool.target[merging.inputs(pool)[-1]], listing.target)
 
 
-def test_ranklearn_orders_each_half_of_the_validation_pairs_by_the_other_halfs_labels(pool):
-    half, orders = uniform(salted(pool.hashes(), "halves")) < 0.5, []
-    for favoured in pool.lists[:2]:
-        labels = np.zeros(len(pool), np.int8)
-        labels[favoured] = half[favoured]
-        scores = RankLearn().cross_validated(pool, labels, 1)
-        orders.append([np.argsort(-scores[side], kind="stable") for side in (half, ~half)])
-    assert np.array_equal(orders[0][0], orders[1][0]) and not np.array_equal(orders[0][1], orders[1][1])
+LEARNERS = [RankLearn(), KnnClassifier(), DecisionTree(), AdaBoost(), Stacked()]
 
 
-@pytest.mark.parametrize(
-    "method", [KnnClassifier(k=1), DecisionTree(min_samples_leaf=1, max_depth=30), Stacked()], ids=str
-)
-def test_a_validation_score_owes_nothing_to_the_labels_of_its_own_nodes(pool, method):
-    labels = (np.random.default_rng(0).random(len(pool)) < 0.1).astype(np.int8)
-    own = (pool.source == 3) | (pool.target == 3)
-    before, after = (method.cross_validated(pool, each, 1) for each in (labels, np.where(own, 1 - labels, labels)))
-    assert own.sum() > 20 and np.array_equal(before[own], after[own]) and not np.array_equal(before, after)
+@pytest.mark.parametrize("method", LEARNERS, ids=str)
+def test_with_no_lesson_a_learner_is_borda(pool, method):
+    assert np.array_equal(method.learn([], 1)(pool, 1), pool.borda_points())
 
 
-@pytest.mark.parametrize("method", [RankLearn(), KnnClassifier(), DecisionTree(), AdaBoost(), Stacked()], ids=str)
+@pytest.mark.parametrize("method", LEARNERS, ids=str)
+def test_ranklearn_learns_from_the_latest_lesson_and_the_others_from_all(pool, method):
+    earlier, latest = (np.isin(np.arange(len(pool)), places[:600]).astype(np.int8) for places in pool.lists[:2])
+    both = method.learn([Lesson(pool, earlier, 600), Lesson(pool, latest, 600)], 1)(pool, 1)
+    assert np.array_equal(both, learned_scores(method, pool, latest)) == isinstance(method, RankLearn)
+
+
+@pytest.mark.parametrize("method", LEARNERS, ids=str)
 def test_learners_find_the_ranker_that_knows(pool, method):
     labels = np.zeros(len(pool), np.int8)
     labels[pool.lists[1][:600]] = 1
-    assert precision_of(method.cross_validated(pool, labels, 1), pool, labels) > 0.85
+    half = uniform(salted(pool.hashes(), "halves")) < 0.5
+    taught, unseen = pool.take(half), pool.take(~half)
+    scores = method.learn([Lesson(taught, labels[half], int(labels[half].sum()))], 1)(unseen, 1)
+    assert precision_of(scores, unseen, labels[~half]) > 0.85
     assert precision_of(pool.borda_points(), pool, labels) < 0.6
 
 
-def test_a_nodes_luck_in_validation_cannot_be_learned_from_its_other_pairs(pool):
+def test_stacked_learns_which_nodes_are_in_demand(pool):
     lucky = np.random.default_rng(0).random(pool.graph.size) < 0.1
     labels = lucky[pool.source].astype(np.int8)
     assert precision_of(learned_scores(Stacked(), pool, labels), pool, labels) > 0.9
-    assert precision_of(Stacked().cross_validated(pool, labels, 1), pool, labels) < 0.1
 
 
 @pytest.mark.parametrize("hits", [0, 1, 20])
@@ -149,7 +146,10 @@ def test_with_few_labels_stacked_is_the_blend(pool, hits):
     labels = (np.arange(len(pool)) < hits).astype(np.int8)
     blend = np.mean([np.minimum(scores / np.sort(scores)[-200:].mean(), 10) for scores in pool.scores], axis=0)
     chances = learned_scores(Stacked(), pool, labels)
-    odds = (hits + 0.5) * (blend + 0.01) / ((blend + 0.01)[hits:].sum() + 0.5)
+    # Some 1,200 misses stand for all.
+    share = 1200 / (len(pool) - hits)
+    sampled = (uniform(salted(pool.hashes(), f"sample of {pool.graph.stage}")) < share) & (labels == 0)
+    odds = (hits + 0.5) * (blend + 0.01) / ((blend + 0.01)[sampled].sum() / share + 0.5)
     np.testing.assert_allclose(chances, odds / (1 + odds), rtol=1e-4)
 
 

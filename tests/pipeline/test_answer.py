@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from tests.samples import contacts, ratings
+from tests.samples import contacts, parts_of, ratings
 from tests.studies import command, evaluate_study, leaderboard, saved, summary
 
 
@@ -46,8 +46,11 @@ def test_over_folds_a_user_counts_once(tmp_path):
     study = {"task": "ratings", "data": saved(ratings(), tmp_path / "log.csv"), "recommenders": {}}
     study |= {"split": {"method": "kfold", "folds": 3}, "algorithms": {"item_mean": {}}}
     found = summary(evaluate_study(tmp_path / "out", study))
-    assert found["rests_on"] == {"users": 60, "hits": None, "held_out": 1200, "judged": 1200, "unjudged_share": 0}
-    assert "item_mean. The winner's figure rests on 1,200 test ratings of 60 users, over 3 folds." in found["answer"]
+    tested = sum(parts_of(ratings(), "kfold") != "validation")
+    assert found["rests_on"] == {"users": 60, "hits": None, "held_out": tested, "judged": tested, "unjudged_share": 0}
+    assert (
+        f"item_mean. The winner's figure rests on {tested:,} test ratings of 60 users, over 3 folds." in found["answer"]
+    )
 
 
 def test_the_terminal_says_what_its_figures_cover(tmp_path):

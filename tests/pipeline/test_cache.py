@@ -59,7 +59,7 @@ def finished(tmp_path_factory):
     saved(contacts(), folder / "log.csv")
     assert (
         Project(folder).jobs()
-        == {"ingest", "split", "pool", "score/ranklearn", "score/decision_tree"} | SCORES | DOWNSTREAM
+        == {"ingest", "split", "members", "pool", "score/ranklearn", "score/decision_tree"} | SCORES | DOWNSTREAM
     )
     shutil.copytree(folder, folder.with_name("backup"))
     return folder
@@ -72,7 +72,7 @@ def project(finished):
     return Project(shutil.copytree(finished.with_name("backup"), finished))
 
 
-FUSED = {"pool", "score/decision_tree", "score/ranklearn"} | DOWNSTREAM
+FUSED = {"members", "pool", "score/decision_tree", "score/ranklearn"} | DOWNSTREAM
 EVERYTHING = {"ingest", "split"} | SCORES | FUSED
 
 
@@ -173,10 +173,15 @@ def test_a_result_that_is_asked_for_by_name_follows_the_data_even_if_dated_ahead
 
 
 def test_an_algorithm_taken_out_leaves_the_tables(project):
-    del project.study["algorithms"]["decision_tree"]
+    del project.study["algorithms"]["ranklearn"]
     assert project.jobs("results/s/leaderboard.csv") == {"evaluation"}
-    assert set(leaderboard(project.folder / "results/s").index) == {"popularity", "jaccard", "mine", "ranklearn"}
-    assert not (project.folder / "results/s/predictions/decision_tree.parquet").exists()
+    assert set(leaderboard(project.folder / "results/s").index) == {"popularity", "jaccard", "mine", "decision_tree"}
+    assert not (project.folder / "results/s/predictions/ranklearn.parquet").exists()
+
+
+def test_a_ranker_that_no_combiner_names_any_more_leaves_the_pool(project):
+    del project.study["algorithms"]["decision_tree"]
+    assert project.jobs("-n") == {"members", "pool", "score/ranklearn"} | DOWNSTREAM
 
 
 def test_a_kernel_is_compiled_again_when_one_that_it_calls_in_another_file_changes(tmp_path):

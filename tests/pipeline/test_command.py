@@ -38,6 +38,7 @@ rule mine:
     [
         ("run --cores 1 log.csv --task contacts --validation 0 -n", True, "Left out stacked"),
         ("run log.csv --task contacts -n", True, "say --undirected"),
+        ("run log.csv --task contacts --split last -n", False, "method: last is for users and items"),
         ("run log.csv --task contacts --undirect", False, "did you mean '--undirected'?"),
         ("run log.csv", False, "--task contacts"),
         ("run missing.csv --task links", False, "missing.csv"),

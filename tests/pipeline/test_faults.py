@@ -160,7 +160,7 @@ def test_a_job_on_a_cluster_does_not_read_the_data_file_and_notices_a_changed_co
 def test_a_failed_job_shows_its_cause_on_the_terminal(folder):
     Path("tiny.csv").write_text("from,to\na,b\nc,d\n")
     shown = command("kithlab", "run", "tiny.csv", "--task", "contacts", cwd=folder, check=False).text
-    assert "no time column, so the split is random" in shown and "tiny.csv: nothing to test on" in shown
+    assert "no times that differ, so the split is random" in shown and "tiny.csv: nothing to test on" in shown
 
 
 def test_a_setting_that_cannot_fit_under_a_memory_cap_is_refused_before_any_job(folder):

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from kithlab.errors import KithlabError
-from tests.samples import contacts, ratings, rewired
+from tests.samples import contacts, parts_of, ratings, rewired
 from tests.studies import assert_same_tables, evaluate_study, leaderboard, run_study, saved, summary, tables
 
 SMALL_SWEEPS = {"popularity": {}, "adamic_adar": {"v": ["in", "und"]}, "user_knn": {"k": [5, 20]}, "ease": {}}
@@ -173,7 +173,8 @@ def test_folds_give_mean_deviation_and_rank(tmp_path):
     study = {"task": "ratings", "data": saved(ratings(), tmp_path / "log.csv"), "algorithms": algorithms}
     folder = evaluate_study(tmp_path / "out", study | {"recommenders": {}})
     predicted, row = pd.read_parquet(folder / "predictions/item_knn.parquet"), leaderboard(folder).loc["item_knn"]
-    assert list(predicted.columns) == ["user", "item", "rating", "prediction", "fold"] and len(predicted) == 1200
+    assert list(predicted.columns) == ["user", "item", "rating", "prediction", "fold"]
+    assert len(predicted) == sum(parts_of(ratings(), "kfold") != "validation")
     errors = ((predicted["rating"] - predicted["prediction"]) ** 2).groupby(predicted["fold"]).mean() ** 0.5
     assert list(row[["rmse", "rmse_sd", "rmse_rank"]]) == pytest.approx([errors.mean(), errors.std(), 1])
     assert json.loads(row["params"]) == {"k": 20} and not leaderboard(folder).isna().any(axis=None)
@@ -183,7 +184,8 @@ def test_folds_give_mean_deviation_and_rank(tmp_path):
     ("rows", "split", "message"),
     [
         ("a,b,1\nc,d,2\ne,f,3\ng,h,4\n", {}, "nothing to test on in the validation stage"),
-        ("a,b,1\nb,c,1\n", {}, "too few distinct times"),
+        ("a,b,1\nb,c,1\n", {"method": "temporal"}, "too few distinct times"),
+        ("a,b,1\nb,c,1\n", {}, "nothing to test on in the validation stage"),
         ("a,b,1\nb,c,2\n", {"validation": 0, "test_from": 9}, "nothing to test on in the test stage"),
         ("a,a,1\n", {}, "no row links two different ids"),
     ],

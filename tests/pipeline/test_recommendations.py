@@ -86,7 +86,8 @@ def test_features_come_from_training_ratings_only(tmp_path):
         study | {"recommenders": {}},
         targets=["features/channels.parquet", "features/barcodes.parquet", "leaderboard.csv"],
     )
-    train = pd.read_parquet(folder / "predictions/user_knn.parquet").query("fold != 2")
+    tested = pd.read_parquet(folder / "predictions/user_knn.parquet").query("fold == 2")
+    train = ratings().merge(tested[["user", "item", "fold"]], how="left").query("fold != 2")
     channels, bars = (
         pd.read_parquet(folder / f"features/{name}.parquet").query("fold == 2 and stage == 'test'")
         for name in ("channels", "barcodes")

@@ -66,17 +66,21 @@ def test_owes_nothing_to_order_threads_or_other_pairs(study):
     np.testing.assert_array_equal(found, expected[::-7])
 
 
-def test_a_cross_validated_prediction_never_sees_its_own_label(study):
-    *pairs, truth = study.labels
-    changed = np.append(truth[0] + 50, truth[1:])
-    before, after = (Stacked(trees=10).cross_validated(Pool(study.train, *pairs), each) for each in (truth, changed))
-    assert before[0] == after[0] and (before != after).any()
+def test_with_no_lesson_it_is_the_mean(study):
+    base = study.test[2]
+    np.testing.assert_allclose(Stacked().learn([])(Pool(study.train, *study.test[:3]), 1), base.sum(axis=1) / 3)
+
+
+def test_the_blend_learns_from_every_lesson(study):
+    lessons = [Lesson(Pool(study.train, *pairs), truth, len(truth)) for *pairs, truth in (study.labels, study.test)]
+    together = Blend.fit(*(np.concatenate([study.labels[part], study.test[part]]) for part in (2, 3)))
+    np.testing.assert_allclose(Stacked(trees=0).learn(lessons).blend.weights, together.weights)
 
 
 def test_constant_ratings_stay_constant():
     users, items = np.indices((60, 60)).reshape(2, -1)
     train, base = from_table(np.zeros((60, 60))), np.zeros((3600, 2))
-    assert not Stacked().cross_validated(Pool(train, users, items, base), base[:, 0]).any()
+    assert not learned(Stacked(), train, users, items, base, base[:, 0])(Pool(train, users, items, base), 1).any()
 
 
 def test_reaches_its_target_on_movielens(u1):

@@ -75,7 +75,8 @@ def _write_sheet(folder, label, config, study, score, noise):
     choosing = metrics[(metrics["stage"] == study.stages[0]) & (metrics["metric"] == metric)]
     best = choosing.groupby("fold")["value"].agg("idxmin" if metric == "rmse" else "idxmax")
     chosen = list(metrics["params"][best])
-    write_json(folder / "choices.json", {"chosen": chosen, "seconds": [[0.5, 0.25]] * study.folds})
+    members = dict.fromkeys(config["algorithms"][label].get("rankers", ()), "{}")
+    write_json(folder / "choices.json", {"members": members, "chosen": chosen, "seconds": [[0.5, 0.25]] * study.folds})
 
     level = metrics["value"].max()
     shifts = np.random.default_rng(list(label.encode())).normal(0, noise / 7, 50)
@@ -112,7 +113,7 @@ def evaluated(folder, config, score, noise=0.001):
         for fold, stage in product(study.fold_numbers, study.stages)
     ]
     split = {"method": config["split"]["method"], "stages": sizes, "relevant": "all", "default_top": 1000}
-    write_json(folder / "split.json", split)
+    write_json(folder / "split.json", split | {"windows": [], "chosen_on": study.stages[:1]})
     files = "leaderboard.csv", "activity.csv", "metrics.parquet", "summary.json"
     out.mkdir(parents=True)
     run = Run(out, {file.partition(".")[0]: folder / file for file in files}, 1)
