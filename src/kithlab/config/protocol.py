@@ -7,6 +7,8 @@ from kithlab.config.algorithm import Task
 
 BEST_PREDICTOR = "best_predictor"
 """Among the methods whose lists a ratings study measures, the label of its best rating predictor."""
+WINDOW_USERS = 5000
+"""A window is judged on a sample of this many users, so that several stay affordable."""
 
 
 def default_top(links: int) -> int:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kithlab.config.protocol import default_top
+from kithlab.config.protocol import WINDOW_USERS, default_top
 from kithlab.errors import KithlabError
 from kithlab.study.plan import Contest, Plan
 
@@ -78,7 +78,7 @@ def tuning(contest: Contest) -> Cost:
 
 
 def pooling(contest: Contest) -> Cost:
-    return _combining(contest, len(contest.pooled), contest.pooled)
+    return _combining(contest, len(contest.pooled), contest.pooled, learns=False)
 
 
 def refitting(plan: Plan) -> Cost:
@@ -87,12 +87,16 @@ def refitting(plan: Plan) -> Cost:
     return max(costs, key=lambda cost: cost.mem_mb)
 
 
-def _combining(contest: Contest, members: int, fitted: Sequence[str]) -> Cost:
+def _combining(contest: Contest, members: int, fitted: Sequence[str], learns: bool = True) -> Cost:
     """Of a job that holds a pool of so many members, and fits these."""
     facts, ratings = contest.facts, contest.protocol.task == "ratings"
     pairs = min(0.6 * members * _listed(contest, contest.protocol.pool_depth), facts.sources * facts.targets)
     pool = facts.links * (60 + 8 * members) * (members > 0) if ratings else pairs * (60 + 4 * members)
     work = sum(max(_works(contest, label)) for label in fitted) + 100 * pool * contest.protocol.folds
+    if learns and not ratings:
+        # The windows' pools are held too, each with little but its members' scores.
+        sampled = 1 if contest.protocol.overall else min(WINDOW_USERS / facts.sources, 1)
+        pool += contest.rules.windows * sampled * pairs * (16 + 4 * members)
     pool += _LEARNER_BYTES * (members > 0 and not ratings)
     # A fitted model is far smaller than the most that fitting it takes.
     models = max((_model(contest, label) for label in fitted), default=0)

@@ -9,16 +9,13 @@ import numpy as np
 from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.base.hashing import salted
 from kithlab.base.pairs import pair_keys
-from kithlab.config.protocol import Rules
+from kithlab.config.protocol import WINDOW_USERS, Rules
 from kithlab.data.dataset import Fold
 from kithlab.data.splitting import JUDGED_ON
 from kithlab.errors import KithlabError
 from kithlab.network.graph import scaled
 from kithlab.network.holdout import Holdout
 from kithlab.ratings.matrix import Ratings
-
-# A window is judged on a sample of this many users, so that several stay affordable.
-_WINDOW_USERS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +55,8 @@ def _exam(fold: Fold, rules: Rules) -> tuple[Holdout | HeldOutRatings, dict[str,
     if not sizes.get("relevant", sizes["held_out"]):
         unusable = f"of {sizes['held_out']:,} new links, none joins two nodes that are known and not yet linked"
         raise NothingToJudge(fold, unusable if "relevant" in sizes else "it has no ratings to predict")
-    if isinstance(exam, Holdout) and fold.stage not in JUDGED_ON and sizes.get("users_judged", 0) > _WINDOW_USERS:
-        drawn = exam.users[np.argsort(salted(exam.graph.hashes[exam.users], fold.stage))[:_WINDOW_USERS]]
+    if isinstance(exam, Holdout) and fold.stage not in JUDGED_ON and sizes.get("users_judged", 0) > WINDOW_USERS:
+        drawn = exam.users[np.argsort(salted(exam.graph.hashes[exam.users], fold.stage))[:WINDOW_USERS]]
         relevant = scaled(exam.relevant, rows=np.bincount(drawn, minlength=exam.graph.size).astype(np.int8)).copy()
         relevant.eliminate_zeros()
         return replace(exam, relevant=relevant), sizes | {"users_judged": len(drawn)}
