@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from kithlab.config.split import Split
 from kithlab.data.dataset import FINAL, Dataset, Events
 from kithlab.data.ids import Ids
-from kithlab.data.splitting import Splitter, users_across_one_cut
+from kithlab.data.splitting import Splitter, histories_can_be_cut, users_across_one_cut
 from kithlab.errors import KithlabError
 from kithlab.study.calendar import Calendar
 
@@ -201,6 +201,22 @@ def test_last_owes_nothing_to_the_order_of_rows(split):
 def test_last_refuses_what_is_neither_shares_nor_counts(split, message):
     with pytest.raises(ValidationError, match=message):
         Split(**{"method": "last"} | split)
+
+
+def test_a_count_takes_a_repeated_row_for_one_event():
+    parts, _ = cut(dataset(history("a", range(4)) * 2), method="last", test=1)
+    assert parts["test"] == ({"a0", "a1", "a2"}, {"a3"}) and parts["validation"] == ({"a0", "a1"}, {"a2"})
+
+
+@pytest.mark.parametrize(("times", "enough"), [(range(10), True), ([2020] * 10, False), (range(4), False)])
+def test_whether_histories_can_be_cut(times, enough):
+    assert histories_can_be_cut(dataset(history("a", times) + history("b", times))) == enough
+
+
+def test_a_stray_date_does_not_take_a_given_split_out_of_time():
+    rows = [(f"u{time % 5}", str(time), 10**6 if time == 7 else time) for time in range(240)]
+    splitter = Splitter(dataset(rows, given=np.arange(240) >= 200), Split(method="given", test="later.csv"))
+    assert splitter.cuts == {"validation_from": 181}
 
 
 def test_last_needs_times():

@@ -32,13 +32,16 @@ def study_of(folder, task, log, algorithms, **more):
     return {"task": task, "data": saved(log, folder / "log.csv"), "algorithms": algorithms} | more
 
 
-TIMED, SHOP = {"timed": True}, {"timed": True, "bipartite": True}
+TIMED, SHOP = {"timed": True}, {"timed": True, "bipartite": True, "long_histories": True}
+COARSE = SHOP | {"long_histories": False}
 
 
 @pytest.mark.parametrize(
     ("task", "facts", "split", "method", "note"),
     [
         ("ratings", SHOP, {}, "last", None),
+        ("ratings", COARSE, {}, "kfold", "ignores the times"),
+        ("ratings", COARSE | {"users_across_one_cut": 300}, {}, "temporal", None),
         ("ratings", {"bipartite": True}, {}, "kfold", None),
         ("ratings", SHOP, {"folds": 3}, "kfold", "`split: {method: last}` does not"),
         ("ratings", SHOP, {"test_from": 5}, "temporal", None),

@@ -36,8 +36,8 @@ FILE_OPTIONS: dict[str, Any] = {
     "member_separator": Annotated[str | None, _option("--member-separator", "The text between a group's members.")],
     "max_group_size": Annotated[int | None, _option("--max-group-size", "Larger groups are left out. Default 50.")],
     "split": Annotated[str | None, _option("--split", "temporal, last, random or kfold. By default by the data.")],
-    "validation": Annotated[float | None, _option("--validation", "The share to choose settings on. Default 0.1.")],
-    "test": Annotated[str | None, _option("--test", "A file to test on, laid out like the data.")],
+    "validation": Annotated[float | None, _option("--validation", "The share or count to choose on. Default 0.1.")],
+    "test": Annotated[str | None, _option("--test", "A file laid out like the data, a share, or a count for last.")],
 }
 
 
@@ -52,9 +52,9 @@ def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     data = {key: value for key, value in options.items() if value is not None}
     task = data.pop("task", None)
     split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test") if key in data}
-    if re.fullmatch(r"[\d.]+", split.get("test", "")):
-        raise KithlabError("--test takes a file; set a share as split.test in a config, which `kithlab init` prints")
-    if method := data.pop("split", "given" if "test" in split else None):
+    if re.fullmatch(r"\d*\.?\d+", split.get("test", "")):
+        split["test"] = float(split["test"])
+    if method := data.pop("split", "given" if isinstance(split.get("test"), str) else None):
         split["method"] = method
     if task is None:
         raise KithlabError(

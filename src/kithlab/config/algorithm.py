@@ -37,6 +37,8 @@ class Facts:
     """Whether the links differ in weight."""
     users_across_one_cut: int = 0
     """In timed bipartite data, how many users one cut in time for all could judge."""
+    long_histories: bool = False
+    """In timed bipartite data, whether the users' histories have enough distinct times to be cut one by one."""
 
     @property
     def paths(self) -> float:

@@ -16,7 +16,7 @@ from kithlab.data.fetch import data_sets, locate
 from kithlab.data.ids import Ids
 from kithlab.data.reading.log import NO_LINKS, Log, read_log
 from kithlab.data.scale import Scale
-from kithlab.data.splitting import users_across_one_cut
+from kithlab.data.splitting import histories_can_be_cut, users_across_one_cut
 from kithlab.errors import KithlabError
 
 # With fewer repeats than this, weights made of them are all but uniform.
@@ -146,6 +146,7 @@ def _facts(dataset: Dataset, task: Task) -> Facts:
         directed=dataset.directed,
         bipartite=bipartite,
         timed=timed,
-        users_across_one_cut=users_across_one_cut(dataset) if timed and bipartite and task != "ratings" else 0,
+        users_across_one_cut=users_across_one_cut(dataset) if timed and bipartite else 0,
+        long_histories=timed and bipartite and histories_can_be_cut(dataset),
         weighted=bool(weighted),
     )

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray
+from kithlab.base.arrays import Array, BoolArray, FloatArray, HashArray, IntArray
 from kithlab.base.hashing import pair_hash, salted, uniform
 from kithlab.base.pairs import distinct, order_by, oriented, pair_keys, run_starts
 from kithlab.config.protocol import window_names
@@ -24,6 +24,8 @@ JUDGED_ON = {"validation": VALIDATION, "test": TEST}
 _WINDOW_SHARE = 1 / 7
 # How many lengths before validation each window starts and ends. One runs up to the test, to look as far ahead.
 _WINDOWS = ((1, 0), (2, 1), (3, 2), (0.5, -0.5), (1.5, 0.5), (2.5, 1.5), (1, -np.inf))
+_MOST_CARVES = 3
+_SAMPLED_EVENTS = 300_000
 
 
 def pair_lots(first: HashArray, second: HashArray, purpose: str) -> FloatArray:
@@ -68,21 +70,34 @@ def users_across_one_cut(dataset: Dataset) -> int:
 def places_in_history(events: Events, hashes: HashArray, counted: bool) -> FloatArray:
     """Minus how far each event is from the end of its user's history, in events or as a share of them.
 
-    For a share, events of one time stay together. A count must part them, and the items' hashes say how.
+    For a share, events of one time stay together. A count must part them, by the items' hashes, but it keeps
+    together the rows of one item at one time.
     """
-    time = np.asarray(events.time)
-    order = np.lexsort((pair_hash(hashes[events.first], hashes[events.second]), time, events.first))
-    user, sizes, places = events.first[order], np.bincount(events.first), np.empty(len(order))
+    time, pair = np.asarray(events.time), pair_hash(hashes[events.first], hashes[events.second])
+    order = np.lexsort((pair, time, events.first))
+    keys: list[Array] = [events.first, time, *[pair] * counted]
+    starts = np.flatnonzero(np.append(True, np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)))
+    user, lengths, places = events.first[order[starts]], np.diff(starts, append=len(order)), np.empty(len(order))
+    sizes = np.bincount(user if counted else events.first)
     size, end = sizes[user], np.cumsum(sizes)[user]
     if counted:
-        back = np.arange(len(order)) - end
+        back = np.arange(len(starts)) - end
         # Whatever the counts, a user keeps one event to be known by.
-        places[order] = np.where(back == -size, -np.inf, back)
+        places[order] = np.repeat(np.where(back == -size, -np.inf, back), lengths)
     else:
-        starts = np.union1d(run_starts(user), run_starts(time[order]))
-        lengths = np.diff(starts, append=len(order))
-        places[order] = ((np.repeat(starts + lengths / 2, lengths) - end) / size).round(12)
+        places[order] = np.repeat(((starts + lengths / 2 - end) / size).round(12), lengths)
     return places
+
+
+def histories_can_be_cut(dataset: Dataset) -> bool:
+    """Whether the default shares of `last` hold a fifth of what they should. Short or undated histories give less."""
+    events, hashes, split = dataset.events.without_given(), dataset.ids.hashes, Split()
+    drawn = uniform(salted(hashes, "histories")) < _SAMPLED_EVENTS / len(events)
+    # However few the users, one is drawn.
+    drawn[events.first.min()] = True
+    places, test = places_in_history(events.take(drawn[events.first]), hashes, counted=False), float(split.test)
+    tested = np.mean(places >= -test)
+    return bool(tested > test / 5 and np.mean(places >= -test - split.validation) - tested > split.validation / 5)
 
 
 class Splitter:
@@ -114,8 +129,9 @@ class Splitter:
                 "test_from": -float(split.test),
             }
         if given is not None and times is not None and split.validation:
-            # Validation should look like the test: the latest rows only if the test file comes after them all.
-            later = times[given].min(initial=np.inf) >= times[~given].max() and np.ptp(self.dates) > 0
+            # Validation should look like the test: the latest rows if the test file follows them, strays aside.
+            start = np.quantile(times[given], 0.01, method="nearest") if given.any() else np.inf
+            later = start >= np.quantile(times[~given], 0.99, method="nearest") and np.ptp(self.dates) > 0
             return {"validation_from": cut_at(self.dates, (1 - split.validation) * len(self.dates))} if later else {}
         return self._temporal_cuts() if split.method == "temporal" else {}
 
@@ -154,7 +170,7 @@ class Splitter:
             within = (start <= self.clock) & (self.clock < end) & (parts < TEST)
             yield fold(name, (self.clock < start) & (parts < TEST), within, (start, end))
         if not any(end <= starts[0] for _, end in spans):
-            for name in names[len(spans) :]:
+            for name in names[len(spans) :][:_MOST_CARVES]:
                 carved = pair_lots(*ends, name) < _WINDOW_SHARE
                 yield fold(name, (parts == TRAIN) & ~carved, (parts == TRAIN) & carved, (-np.inf, -np.inf))
 

@@ -24,6 +24,8 @@ def verdict(board: pd.DataFrame, study: Outline, stages: Sequence[Mapping[str, A
     sizes = pd.DataFrame(stages).groupby("stage").sum(numeric_only=True)
     labels, test = sizes.get("relevant", sizes["held_out"]), sizes.loc["test"].to_dict()
     held_out, judged, hits = int(test["held_out"]), int(labels["test"]), int(first["hits"]) if "hits" in first else None
+    # The folds share their validation part.
+    fewest = min(judged, int(labels.get("validation", judged * study.folds)) // study.folds)
 
     over = f" over the first {study.top:,} pairs" if metric == "average_precision" else ""
     words = [
@@ -38,13 +40,17 @@ def verdict(board: pd.DataFrame, study: Outline, stages: Sequence[Mapping[str, A
     noun, folds = "rating" if study.task == "ratings" else "link", f", over {study.folds} folds" * (study.folds > 1)
     found = ("" if hits is None else f"{_counted(hits, 'hit')} and ") + _counted(judged, f"test {noun}")
     words.append(f"The winner's figure rests on {found} of {_counted(users, 'user')}{folds}.")
+    if hits is not None and study.task == "contacts" and not study.directed:
+        words.append("A link can be a hit for both its ends.")
     if unjudged := held_out - judged:
         why = " and ".join(f"{test[name]:,} {reason}" for name, reason in _UNJUDGED.items() if test.get(name))
         words.append(f"{per_cent(unjudged / held_out)} of all {held_out:,} test links could not be judged: {why}.")
+    if repeats := test.get("repeats_of_a_known_link"):
+        words.append(f"Only new links count, which leaves out {_counted(repeats, 'known one')} that came again.")
     if not study.validated:
         words.append("Settings and winner were chosen on the test set, so these figures are optimistic.")
-    if labels.min() < _FEW_LABELS:
-        words.append(f"With only {labels.min()} held out to judge by, trust neither the order nor the intervals.")
+    if fewest < _FEW_LABELS:
+        words.append(f"With only {fewest} held out to judge by, trust neither the order nor the intervals.")
     elif first["ci_rough"]:
         words.append(f"Its interval {_ROUGH}.")
     counts = {"users": users, "hits": hits, "held_out": held_out, "judged": judged}

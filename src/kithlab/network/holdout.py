@@ -45,6 +45,7 @@ class Holdout:
             "to_a_follower": int((~allowed).sum()) - repeated - to_a_foe,
             "to_an_earlier_foe": to_a_foe,
             "held_out_foes": len(foes),
+            "repeats_of_a_known_link": repeated,
         }
         relevant = matrix_of(*oriented(source, target, graph.directed), np.ones(len(source), np.int8), graph.size)
         if not graph.directed and not overall:

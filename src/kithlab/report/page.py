@@ -43,6 +43,7 @@ def section(results: Results, drawn: Path, sample: Path) -> dict[str, Any]:
         "task": study.task,
         "validated": study.validated,
         "answer": results.board.answer,
+        "lists_answer": results.lists and results.lists.answer,
         "notes": summary["notes"],
         "credit": summary["data"].get("credit"),
         "figures": figures,
@@ -83,6 +84,6 @@ def _recommender(results: Results) -> str:
         return f"They come from the best rating predictor, {winner}, {why}, fitted again on all the data."
     return (
         f"They come from the list method {lister}, {why}, fitted again on all the data. The best rating predictor, "
-        f"{winner}, comes in place {lists.labels.index(BEST_PREDICTOR) + 1} of {len(lists.labels)} at making lists, "
+        f"shown as {BEST_PREDICTOR}, comes in place {lists.labels.index(BEST_PREDICTOR) + 1} of {len(lists.labels)} at making lists, "
         "so the scores below order items and are not ratings."
     )

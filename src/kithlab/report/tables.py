@@ -179,7 +179,7 @@ def _split(results: Results) -> Table:
     for name in dict.fromkeys(name for stage in stages for name in stage if name != "stage"):
         if any(counts := [stage.get(name, 0) for stage in stages]) and (name != "fold" or results.study.folds > 1):
             columns.append(Column(_spoken(name), [f"{count:,}" for count in counts], counts))
-    windows = " Windows are held out of the training part, for combiners to learn from." * bool(split["windows"])
+    windows = " Windows are held out before the test, for combiners to learn from." * bool(split["windows"])
     if results.study.task == "ratings":
         return Table(f"The ratings that each stage is fitted on and judged on.{windows}", columns)
     caption = "The links that each stage is fitted on and judged on. A held-out link is relevant if it is a candidate."

@@ -16,6 +16,7 @@ def describe(plan: Plan, about: dict[str, Any]) -> str:
         size = f"{about['links']:,} {'directed' if about['directed'] else 'undirected'} links"
     sides = {"sources": "users", "targets": "items"} if about["bipartite"] else {"nodes": "nodes"}
     nodes = " and ".join(f"{about[side]:,} {name}" for side, name in sides.items())
+    held = f", {plan.split.test:g} a user for the test" if plan.split.counted else ""
     count = len(study.entries)
     lines = [
         f"{study.name} ({study.protocol.task}): {about['rows_read']:,} rows of {' and '.join(about['files'])}",
@@ -23,7 +24,7 @@ def describe(plan: Plan, about: dict[str, Any]) -> str:
         f"{size}; {nodes}",
         *([f"times: {' to '.join(about['times'])}"] if "times" in about else []),
         *(f"{kind}: {count:,} {reason}" for kind in ("dropped", "changed") for reason, count in about[kind].items()),
-        f"split: {plan.split.method}; {count} algorithm{'s' * (count > 1)}, chosen by {study.protocol.select[0]}",
+        f"split: {plan.split.method}{held}; {count} algorithm{'s' * (count > 1)}, chosen by {study.protocol.select[0]}",
         *["No link runs both ways. If they have no direction, say --undirected (data.directed: false)."]
         * about.get("one_way", 0),
         *study.notes,

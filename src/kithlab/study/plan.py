@@ -160,19 +160,21 @@ def _default_method(study: Study, facts: Facts, notes: list[str]) -> str:
         return "temporal"
     if "folds" in stated:
         return "kfold"
-    if study.task == "ratings" and not facts.timed:
-        notes += ["The data is large, so the split is one random holdout, not five folds."] * facts.large
-        return "random" if facts.large or "test" in stated else "kfold"
-    if not facts.timed:
-        notes.append("The rows have no times that differ, so the split is random.")
-        return "random"
-    if study.task == "ratings":
+    too_few = facts.bipartite and facts.users_across_one_cut < min(_ENOUGH_USERS, facts.sources / 3)
+    if facts.long_histories and study.task == "ratings":
         return "last"
-    if facts.bipartite and facts.users_across_one_cut < min(_ENOUGH_USERS, facts.sources / 3):
+    if facts.long_histories and too_few:
         judged = f"{facts.users_across_one_cut:,} of {facts.sources:,} users"
         notes.append(f"One cut in time would judge only {judged}, so each user's latest events are held out.")
         return "last"
-    return "temporal"
+    if facts.timed and not too_few:
+        return "temporal"
+    notes += ["Most users have too few distinct times to be cut by them."] * facts.timed
+    if study.task == "ratings":
+        notes += ["The data is large, so the split is one random holdout, not five folds."] * facts.large
+        return "random" if facts.large or "test" in stated else "kfold"
+    notes += ["The rows have no times that differ, so the split is random."] * (not facts.timed)
+    return "random"
 
 
 def _split(study: Study, place: str, facts: Facts, notes: list[str]) -> Split:
@@ -183,9 +185,10 @@ def _split(study: Study, place: str, facts: Facts, notes: list[str]) -> Split:
             "would be in training; use method: temporal"
         )
     if facts.timed and method in ("random", "kfold"):
+        cure = "last" if facts.long_histories else "temporal"
         notes.append(
             "The split ignores the times, so methods train on each user's future and their figures are better than "
-            f"they would be in use. `split: {{method: {'last' if facts.bipartite else 'temporal'}}}` does not."
+            f"they would be in use. `split: {{method: {cure}}}` does not."
         )
     return checked(Split, study.split.model_dump(exclude_unset=True) | {"method": method}, f"{place}.split")
 
