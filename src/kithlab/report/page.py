@@ -84,6 +84,6 @@ def _recommender(results: Results) -> str:
         return f"They come from the best rating predictor, {winner}, {why}, fitted again on all the data."
     return (
         f"They come from the list method {lister}, {why}, fitted again on all the data. The best rating predictor, "
-        f"shown as {BEST_PREDICTOR}, comes in place {lists.labels.index(BEST_PREDICTOR) + 1} of {len(lists.labels)} at making lists, "
-        "so the scores below order items and are not ratings."
+        f"shown as {BEST_PREDICTOR}, comes in place {lists.labels.index(BEST_PREDICTOR) + 1} of {len(lists.labels)} "
+        "at making lists, so the scores below order items and are not ratings."
     )
