@@ -72,7 +72,7 @@ def test_only_named_members_are_pooled():
 
 def test_default_combiners_leave_out_a_dear_ranker_and_stated_ones_do_not():
     # Salsa is a RootedPageRank too.
-    with patch.object(RootedPageRank, "work", lambda *_: 1e10):
+    with patch.object(RootedPageRank, "work", lambda *_: 2e10):
         usual = plan("contacts", {}).main
         stated = plan("contacts", {}, algorithms=RANKERS | {"rooted_pagerank": {}, "stacked": {}}).main
     assert set(usual.plain) - set(usual.pooled) == {"random", "rooted_pagerank", "salsa"}

@@ -79,7 +79,7 @@ def test_ids_stay_text_in_the_lookup(tab):
 def test_a_ratings_study_says_who_recommends(report):
     text = report.read_text(encoding="utf-8")
     assert "the list method popularity, whose lists have the best nDCG@10 on validation" in text
-    assert "The best rating predictor, item_knn, comes in place 2 of 2" in text
+    assert "The best rating predictor, shown as best_predictor, comes in place 2 of 2" in text
 
 
 def test_the_sample_is_shown_list_by_list_or_as_one_list_of_pairs():
