@@ -1,7 +1,7 @@
 """Fusion by a classifier over a table with one row per pair."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
 import numpy as np
@@ -49,7 +49,8 @@ class Learner(Fusion):
             for block in _blocks(len(pool)):
                 lots = uniform(salted(pool.hashes(block), f"sample of {pool.graph.stage}"))
                 kept[block] = lots < chances[hits[block].astype(np.int8)]
-            return self.table(pool)(np.flatnonzero(kept)), hits[kept]
+            # A copy of the graph takes its cached matrices with it, so that those of the lessons do not pile up.
+            return self.table(replace(pool, graph=replace(pool.graph)))(np.flatnonzero(kept)), hits[kept]
 
         rows, hits = map(np.concatenate, zip(*map(sample, taught), strict=True))
         return Learned(self, self.train(rows, hits, 1 / chances[hits.astype(np.int8)], taught[-1][0].graph.seed))
