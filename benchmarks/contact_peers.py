@@ -231,8 +231,8 @@ def auc_row(holdout):
     scores, candidates = AdamicAdar().fit(holdout.graph, 1), holdout.candidates
 
     def ours():
-        thresholds = np.unique(rank(scores, candidates, Request(0, holdout.users, holdout.relevant)).answers)
-        return Roc(rank(scores, candidates, Request(0, None, holdout.relevant, thresholds))).auc()
+        thresholds = np.unique(rank(scores, candidates, Request(0, holdout.users, holdout.pairs)).answers)
+        return Roc(rank(scores, candidates, Request(0, None, holdout.pairs, thresholds))).auc()
 
     def theirs():
         allowed = ~(candidates.excluded + sparse.identity(holdout.graph.size)).astype(bool).toarray()

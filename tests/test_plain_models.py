@@ -12,7 +12,7 @@ from kithlab.config.algorithm import Combiner, Lesson, load_class
 from kithlab.config.registry import NETWORK, RATINGS
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.listing import Request
-from kithlab.network.ranking import rank
+from kithlab.network.ranking import Ranker
 from kithlab.network.scorers.baselines import PreferentialAttachment
 from kithlab.network.scorers.neighborhood import Jaccard
 from kithlab.ratings import predictor
@@ -53,8 +53,7 @@ def test_scorers(setting, directed):
 def test_network_combiners(setting):
     holdout = dense.random_holdout(0, directed=False, overall=True, nodes=100, events=500)
     models = [scorer.fit(holdout.graph, 1) for scorer in (Jaccard(), PreferentialAttachment())]
-    listings = [rank(model, holdout.candidates, Request(500)) for model in models]
-    pool = Pool.of(listings, holdout.graph, True, 500).scored_by(models, 1)
+    pool = Pool.of([Ranker([model], holdout.candidates) for model in models], holdout.graph, Request(500), 500)
     labels = np.isin(np.arange(len(pool)), pool.lists[0][:200]).astype(np.int8)
     model = setting.learn([Lesson(pool, labels, 200)], 1)
     assert np.ptp(model(pool, 1)) > 0 and np.array_equal(model(pool, 1), round_trip(model)(pool, 1))

@@ -17,7 +17,7 @@ from snakemake.resources import Resource
 
 from kithlab import machine
 from kithlab.errors import KithlabError, without_traceback
-from kithlab.pipeline.code import code_digest
+from kithlab.base.code import code_digest
 from kithlab.pipeline.store import job_key
 from kithlab.pipeline.studies import Studies
 from kithlab.stages import warm

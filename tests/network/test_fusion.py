@@ -16,7 +16,7 @@ from kithlab.network.fusion.pool import Pool
 from kithlab.network.fusion.stacked import Stacked
 from kithlab.network.listing import Request
 from kithlab.network.metrics import pair_metrics
-from kithlab.network.ranking import rank
+from kithlab.network.ranking import Ranker
 from kithlab.network.scorers.baselines import PreferentialAttachment, Random
 from kithlab.network.scorers.neighborhood import Jaccard
 from tests.network import dense
@@ -86,8 +86,7 @@ def test_replay_equals_a_naive_version(lists, draws, scale, top):
 def pool():
     holdout = dense.random_holdout(0, directed=False, overall=True, nodes=400, events=2500)
     models = [scorer.fit(holdout.graph, 1) for scorer in (Jaccard(), PreferentialAttachment(), Random())]
-    listed = Pool.of([rank(model, holdout.candidates, Request(2000)) for model in models], holdout.graph, True, 2000)
-    return listed.scored_by(models, 1)
+    return Pool.of([Ranker([model], holdout.candidates) for model in models], holdout.graph, Request(2000), 2000)
 
 
 def learned_scores(method, pool, labels):

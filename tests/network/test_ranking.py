@@ -10,11 +10,10 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from kithlab.errors import KithlabError
-from kithlab.network import ranking
 from kithlab.network.advice import filled, shared_contacts
 from kithlab.network.listing import Request
 from kithlab.network.metrics import Roc
-from kithlab.network.ranking import merge, rank, rank_each, rank_together
+from kithlab.network.ranking import Ranker, merge, rank, rank_each
 from kithlab.network.scorers.baselines import Popularity, PreferentialAttachment, Random
 from kithlab.network.scorers.ease import Ease
 from kithlab.network.scorers.knn import UserKnn
@@ -64,8 +63,8 @@ def test_lists_are_the_best_pairs_with_ties_by_hash(holdout, scorer, top):
 def test_auc_is_scikit_learns_over_all_candidates(holdout, scorer):
     graph, scores = holdout.graph, scorer.fit(holdout.graph, 1)
     mask, matrix = dense.candidate_mask(graph, holdout.overall), dense.fast_matrix(scores, graph, holdout.overall)
-    thresholds = np.unique(rank(scores, holdout.candidates, Request(asked=holdout.relevant)).answers)
-    roc = Roc(rank(scores, holdout.candidates, Request(5, asked=holdout.relevant, thresholds=thresholds)))
+    thresholds = np.unique(rank(scores, holdout.candidates, Request(asked=holdout.pairs)).answers)
+    roc = Roc(rank(scores, holdout.candidates, Request(5, asked=holdout.pairs, thresholds=thresholds)))
     assert roc.auc() == pytest.approx(roc_auc_score(holdout.relevant.toarray()[mask] > 0, matrix[mask]), abs=1e-12)
     assert np.trapezoid(*roc.curve()[::-1]) == pytest.approx(roc.auc(), abs=0.002)
 
@@ -73,7 +72,7 @@ def test_auc_is_scikit_learns_over_all_candidates(holdout, scorer):
 @given(holdouts, scorers, st.lists(st.integers(0, 15), min_size=1, max_size=3))
 def test_ranges_of_users_merge_exactly(holdout, scorer, cuts):
     scores, candidates = scorer.fit(holdout.graph, 1), holdout.candidates
-    asked = {"asked": holdout.relevant, "thresholds": np.float32([0, 0.5, 1, 2])}
+    asked = {"asked": holdout.pairs, "thresholds": np.float32([0, 0.5, 1, 2])}
     parts = [rank(scores, candidates, Request(7, part, **asked)) for part in np.split(candidates.sources, sorted(cuts))]
     assert same(merge(parts, candidates, 7), rank(scores, candidates, Request(7, **asked)))
 
@@ -82,7 +81,7 @@ def test_ranges_of_users_merge_exactly(holdout, scorer, cuts):
 @pytest.mark.parametrize("scorer", [CommonNeighbors(), Popularity(), Random()])
 def test_the_thread_count_changes_nothing(scorer, overall):
     holdout = dense.random_holdout(0, overall=overall, nodes=2000, events=9000)
-    scores, request = scorer.fit(holdout.graph, 1), Request(50, None, holdout.relevant, np.float32([0.5, 1, 2]))
+    scores, request = scorer.fit(holdout.graph, 1), Request(50, None, holdout.pairs, np.float32([0.5, 1, 2]))
     assert same(*(rank(scores, holdout.candidates, request, threads) for threads in (1, 3)))
 
 
@@ -107,8 +106,8 @@ def weighings(u, v):
 @given(holdouts, st.sampled_from(ORIENTATIONS), st.sampled_from(ORIENTATIONS), st.sampled_from([3, 4]))
 def test_settings_in_one_traversal_equal_each_alone(holdout, u, v, count):
     models = [setting.fit(holdout.graph, 1) for setting in [CommonNeighbors(u=u, v=v), *weighings(u, v)[3:]][:count]]
-    request = Request(4, asked=holdout.relevant)
-    for together, alone in zip(rank_together(models, holdout.candidates, request, 1), models, strict=True):
+    request = Request(4, asked=holdout.pairs)
+    for together, alone in zip(Ranker(models, holdout.candidates).each(request), models, strict=True):
         assert same(together, rank(alone, holdout.candidates, request))
 
 
@@ -122,7 +121,7 @@ def test_asymmetric_models_on_the_same_paths_keep_their_own_scores_in_an_undirec
 
 def test_four_weighings_share_a_traversal_and_jaccard_shares_none(monkeypatch):
     holdout, traversals = dense.random_holdout(0, nodes=3000, events=40_000), []
-    monkeypatch.setattr(ranking, "rank_together", lambda models, *_: traversals.append(len(models)) or list(models))
+    monkeypatch.setattr(Ranker, "each", lambda ranker, *_: traversals.append(ranker.used) or [None] * ranker.used)
     settings = [
         setting
         for u in ORIENTATIONS

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import kithlab
+from kithlab.base.code import code_digest
 from kithlab.errors import KithlabError
-from kithlab.pipeline.code import code_digest
 from tests.samples import contacts
 from tests.studies import REPOSITORY, command, run_config, saved, summary
 

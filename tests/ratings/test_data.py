@@ -33,8 +33,8 @@ def test_a_continuous_scale_has_equal_channels():
     assert Scale.of(values, (0, 2), 4).levels == (0.25, 0.75, 1.25, 1.75)
 
 
-def test_stated_levels_set_the_ends_and_take_the_nearest_ratings():
-    scale = Scale.of(np.array([2.0, 3]), levels=[5, 4, 3, 2, 1])
+def test_levels_set_the_ends_and_take_the_nearest_ratings():
+    scale = Scale.of(np.array([5, 4, 3, 2, 1]))
     assert (scale.low, scale.high) == (1, 5)
     assert scale.channel(np.array([1, 2.4, 2.5, 5])).tolist() == [0, 1, 2, 4]
 
@@ -45,8 +45,6 @@ def test_stated_levels_set_the_ends_and_take_the_nearest_ratings():
         ([], {}, "no ratings"),
         ([1, np.nan], {}, "finite"),
         ([1, 6], {"bounds": (1, 5)}, "rating 6 is outside the scale 1 to 5"),
-        ([1, 2], {"bounds": (1, 5), "levels": [0, 1]}, "level 0 is outside"),
-        ([1, 2], {"levels": 0}, "positive count"),
     ],
 )
 def test_a_bad_scale_gets_a_message(values, options, words):

@@ -66,7 +66,7 @@ def _write_sheet(folder, label, config, study, score, noise):
     folder.mkdir(parents=True)
     fused = "rankers" in config["algorithms"][label]
     names = [name for name in metric_names(config["task"], config["cutoffs"]) if not (fused and name == "auc")]
-    settings, folds, metric = _settings(config["algorithms"][label]), study.fold_numbers, study.metric
+    settings, folds, metric = _settings(config["algorithms"][label]), range(1, study.folds + 1), study.metric
     rows = [
         (json.dumps(setting), stage, fold, name, score(label=label, stage=stage, fold=fold, metric=name, **setting))
         for fold, stage, setting, name in product(folds, study.stages, settings, names)
@@ -110,7 +110,7 @@ def evaluated(folder, config, score, noise=0.001):
     write_json(folder / "data.json", {"about": data | {"columns": {"time": "column 3 (<i>)"}} | config["data"]})
     sizes = [
         {"fold": fold, "stage": stage, "fitted_on": 1000, "held_out": 250}
-        for fold, stage in product(study.fold_numbers, study.stages)
+        for fold, stage in product(range(1, study.folds + 1), study.stages)
     ]
     split = {"method": config["split"]["method"], "stages": sizes, "relevant": "all", "default_top": 1000}
     write_json(folder / "split.json", split | {"windows": [], "chosen_on": study.stages[:1]})

@@ -5,7 +5,7 @@
 from dataclasses import replace
 
 from kithlab.errors import KithlabError, unknown
-from kithlab.pipeline.code import LIBRARIES, library_version
+from kithlab.base.code import LIBRARIES, library_version
 from kithlab.study import costs
 
 STUDIES = list(studies.config.studies)

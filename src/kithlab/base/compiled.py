@@ -1,13 +1,10 @@
 """Compiling kernels with numba and running them on threads, and keeping BLAS's and OpenMP's own out of the way."""
 
-import hashlib
-import inspect
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from pickle import UnpicklingError
 from threading import RLock
@@ -20,13 +17,13 @@ from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
 from threadpoolctl import threadpool_limits
 
+from kithlab.base.code import code_digest
 from kithlab.machine import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_source_files: dict[str, set[str]] = {}
 _compile_seconds = 0.0
 
 
@@ -54,11 +51,11 @@ def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Fu
     """Compile on first use, cached on disk, releasing the GIL.
 
     A kernel that makes no array says `allocates=False`, which spares it all reference counting.
-    Kernels that it calls from other files must be imported by name.
     """
 
     def decorate(function: Function) -> Function:
-        folder = cache_folder() / "kernels" / _digest(_files_behind(function))
+        # numba's own cache misses an edit to a callee in another file.
+        folder = cache_folder() / "kernels" / code_digest([function.__module__])[:16]
         dispatcher = numba.njit(nogil=True, error_model="numpy", _nrt=allocates, **options)(function)
         # numba reads these settings once, as a cache is made.
         previous = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
@@ -71,25 +68,6 @@ def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Fu
         return cast(Function, dispatcher)
 
     return decorate
-
-
-def _files_behind(function: Callable[..., Any]) -> frozenset[str]:
-    """numba's own cache misses an edit to a callee or an argument in another file, so ours is keyed by those."""
-    files = {__file__, inspect.getfile(function)}
-    for value in function.__globals__.values():
-        if isinstance(value, numba.core.dispatcher.Dispatcher):
-            files |= _source_files.get(value.py_func.__module__, set())
-        elif isinstance(value, numba.core.extending._Intrinsic):
-            files.add(inspect.getfile(value.__wrapped__))
-        elif isinstance(value, type) and issubclass(value, tuple):
-            files.add(inspect.getfile(value))
-    _source_files[function.__module__] = files
-    return frozenset(files)
-
-
-@cache
-def _digest(files: frozenset[str]) -> str:
-    return hashlib.sha256(b"".join(sorted(Path(file).read_bytes() for file in files))).hexdigest()[:16]
 
 
 def _one_at_a_time(compile_kernel: Callable[[Any], Any], lock: Path) -> Callable[[Any], Any]:

@@ -53,10 +53,6 @@ class Protocol:
     recommend_threshold: float | None = None
 
     @property
-    def fold_numbers(self) -> range:
-        return range(1, self.folds + 1)
-
-    @property
     def validated(self) -> bool:
         return len(self.stages) > 1
 

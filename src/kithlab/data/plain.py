@@ -55,4 +55,6 @@ def load(path: Path) -> Any:
             return array if value["shape"] is None else np.array(array).reshape(value["shape"])
         return built[value["$same"]] if "$same" in value else value
 
-    return json.loads(structure, object_hook=rebuilt)
+    content = json.loads(structure, object_hook=rebuilt)
+    pa.default_memory_pool().release_unused()
+    return content

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -33,33 +32,18 @@ class Scale:
         object.__setattr__(self, "levels", tuple(map(float, self.levels)))
 
     @classmethod
-    def of(
-        cls,
-        values: FloatArray,
-        bounds: Sequence[float] | None = None,
-        levels: int | Sequence[float] | None = None,
-    ) -> Self:
-        """The scale of these ratings. `levels` lists the levels, or counts equal-width channels."""
+    def of(cls, values: FloatArray, bounds: Sequence[float] | None = None, levels: int | None = None) -> Self:
+        """The scale of these ratings. `levels` asks for so many channels of equal width."""
         seen = np.unique(np.asarray(values, np.float64))
-        if not len(seen):
-            raise KithlabError("there are no ratings")
-        if not np.isfinite(seen).all():
-            raise KithlabError("every rating must be a finite number")
-        if levels is None:
-            levels = seen.tolist() if len(seen) <= MOST_LEVELS else CONTINUOUS_CHANNELS
-        stated = np.unique(np.asarray(levels, np.float64))
-        counted = isinstance(levels, Integral)
-        if not len(stated) or not np.isfinite(stated).all() or (counted and stated[0] < 1):
-            raise KithlabError(f"levels must be a list of ratings or a positive count, not {levels}")
-
-        ends = seen if counted else stated
-        low, high = map(float, (ends[0], ends[-1]) if bounds is None else bounds)
-        for kind, numbers in ("rating", seen), ("level", ends):
-            if len(outside := numbers[~((low <= numbers) & (numbers <= high))]):
-                raise KithlabError(f"the {kind} {outside[0]:g} is outside the scale {low:g} to {high:g}")
-        if counted:
-            stated = low + (high - low) * (np.arange(stated[0]) + 0.5) / stated[0]
-        return cls(low, high, tuple(stated), continuous=counted)
+        if not (len(seen) and np.isfinite(seen).all()):
+            raise KithlabError("every rating must be a finite number" if len(seen) else "there are no ratings")
+        low, high = map(float, bounds or seen[[0, -1]])
+        if len(outside := seen[~((low <= seen) & (seen <= high))]):
+            raise KithlabError(f"the rating {outside[0]:g} is outside the scale {low:g} to {high:g}")
+        if not levels and len(seen) <= MOST_LEVELS:
+            return cls(low, high, tuple(seen))
+        count = levels or CONTINUOUS_CHANNELS
+        return cls(low, high, tuple(low + (high - low) * (np.arange(count) + 0.5) / count), continuous=True)
 
     @property
     def like_threshold(self) -> float:

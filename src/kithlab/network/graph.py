@@ -31,10 +31,6 @@ class Links:
     last: FloatArray | None = None
 
     @classmethod
-    def of(cls, events: Events, directed: bool) -> Self:
-        return cls.with_foes(events, directed)[0]
-
-    @classmethod
     def with_foes(cls, events: Events, directed: bool) -> tuple[Self, Self]:
         """Merge repeated pairs and drop self-loops. The pairs that weigh 0 or less are no links, and come second."""
         (source, target), weight, time = oriented(events.first, events.second, directed), events.value, events.time

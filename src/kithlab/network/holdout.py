@@ -9,17 +9,17 @@ import numpy as np
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.base.pairs import oriented
 from kithlab.data.dataset import Fold
-from kithlab.network.graph import Graph, Links, local_codes, matrix_of
+from kithlab.network.graph import Graph, Links, entry_rows, local_codes, matrix_of
 from kithlab.network.listing import Candidates, entries
 
-ONE_WAY, RECIPROCAL = 1, 2
+RECIPROCAL = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
     graph: Graph
     relevant: Sparse
-    """The held-out links that are candidates: RECIPROCAL where the reverse is one too, else ONE_WAY."""
+    """The held-out links that are candidates: RECIPROCAL where the reverse is one too, else 1."""
     overall: bool
     part: IntArray | None = None
     """The sources of a job that takes only a range of them."""
@@ -59,6 +59,11 @@ class Holdout:
     @cached_property
     def candidates(self) -> Candidates:
         return Candidates.of(self.graph, self.overall)
+
+    @cached_property
+    def pairs(self) -> tuple[IntArray, IntArray]:
+        """The relevant links' ends."""
+        return entry_rows(self.relevant), self.relevant.indices
 
     @cached_property
     def users(self) -> IntArray:

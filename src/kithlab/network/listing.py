@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.pairs import run_starts
 from kithlab.network.graph import Graph, entry_rows
 
 
@@ -60,8 +61,8 @@ class Request:
     top: int = 0
     sources: IntArray | None = None
     """In rising order; by default all."""
-    asked: Sparse | None = None
-    """Candidate pairs whose scores are wanted, listed or not."""
+    asked: tuple[IntArray, IntArray] = (np.empty(0, np.int32),) * 2
+    """Candidate pairs whose scores are wanted, listed or not: their sources, rising, and their targets."""
     thresholds: FloatArray | None = None
     """Rising float32 scores to count all candidates against."""
 
@@ -74,7 +75,7 @@ class Listing:
     target: IntArray
     score: FloatArray
     answers: FloatArray = field(default_factory=lambda: np.empty(0, np.float32))
-    """The asked pairs' scores, in the order of that matrix; 0 outside the request's sources."""
+    """The asked pairs' scores, in their order; 0 outside the request's sources."""
     bins: IntArray = field(default_factory=lambda: np.empty(0, np.int64))
     thresholds: FloatArray | None = None
     """What the candidates in `bins` were counted against."""
@@ -85,18 +86,16 @@ class Listing:
     def ranks(self, overall: bool = False) -> IntArray:
         """From 1."""
         places = np.arange(1, len(self) + 1, dtype=np.int32)
-        if overall or not len(self):
+        if overall:
             return places
-        starts = self._starts(self.source[-1] + 1)
-        places -= np.repeat(starts[:-1], np.diff(starts))
+        starts = run_starts(self.source).astype(np.int32)
+        places -= np.repeat(starts, np.diff(starts, append=len(self)))
         return places
-
-    def _starts(self, size: int) -> IntArray:
-        return np.searchsorted(self.source, np.arange(size + 1, dtype=self.source.dtype)).astype(np.int32)
 
     def take(self, kept: IntArray | BoolArray) -> "Listing":
         return replace(self, source=self.source[kept], target=self.target[kept], score=self.score[kept])
 
     def matrix(self, size: int) -> Sparse:
         """Per-source lists as rows, best first."""
-        return sparse.csr_array((self.score.astype(np.float64), self.target, self._starts(size)), shape=(size, size))
+        starts = np.searchsorted(self.source, np.arange(size + 1, dtype=self.source.dtype)).astype(np.int32)
+        return sparse.csr_array((self.score.astype(np.float64), self.target, starts), shape=(size, size))

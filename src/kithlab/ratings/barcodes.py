@@ -12,8 +12,10 @@ Ripser runs only on the stretches of points where a hole is possible. Three exac
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_matrix, csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
 
-from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.base.compiled import in_threads, kernel
 from kithlab.base.pairs import pair_keys
 from kithlab.ratings.matrix import Ratings
@@ -109,15 +111,15 @@ def _trees(
     count = _relative_neighbors(starts, x, y, heights, ends, squares)
     order = np.argsort(squares[:count], kind="stable")
     ends, squares = ends[order], squares[order]
-    in_tree = np.empty(count, np.bool_)
-    _kruskal(ends - starts[0], np.arange(starts[-1] - starts[0]), in_tree)
+    # An edge weighs its place in that order, which settles the ties and says which edge it is.
+    edges = csr_array((np.arange(1.0, count + 1), (ends - starts[0]).T), shape=(starts[-1] - starts[0],) * 2)
+    in_tree = np.bincount(minimum_spanning_tree(edges).data.astype(int), minlength=count + 1)[1:] > 0
     return ends[in_tree, 0], np.sqrt(squares[in_tree]), ends[~in_tree, 0]
 
 
 def _holes(x: IntArray, y: FloatArray, max_dimension: int) -> list[FloatArray]:
     """One stretch's bars in each dimension from 1."""
     from ripser import ripser
-    from scipy.sparse import coo_matrix
 
     radius = float(_last_radius(np.ptp(y, keepdims=True))[0])
     # Differences are taken in integers: ripser's own, in single precision, lose bars near 1e9.
@@ -170,17 +172,3 @@ def _relative_neighbors(
                     ends[count, 0], ends[count, 1], squares[count] = p, q, square
                     count += 1
     return count
-
-
-@kernel(allocates=False)
-def _kruskal(ends: IntArray, parents: IntArray, in_tree: BoolArray) -> None:
-    for edge in range(len(ends)):
-        p, q = ends[edge, 0], ends[edge, 1]
-        while parents[p] != p:
-            parents[p] = parents[parents[p]]
-            p = parents[p]
-        while parents[q] != q:
-            parents[q] = parents[parents[q]]
-            q = parents[q]
-        in_tree[edge] = p != q
-        parents[max(p, q)] = min(p, q)

@@ -1,6 +1,7 @@
 """Truncated singular value decompositions, and with them a place for each user and item by who rated what."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kithlab.base.arrays import FloatArray
 from kithlab.base.compiled import one_blas_thread
@@ -17,8 +18,6 @@ def truncated_svd(train: Ratings, entries: FloatArray, rank: int) -> tuple[dict[
 
     Subspace iteration from hashes of the ids, over rated ids only. Missing ranks are 0.
     """
-    from scipy.sparse import csr_array
-
     rows, users, items = train.rows["user"], train.seen("user"), train.seen("item")
     columns = (np.cumsum(train.rows["item"].counts > 0, dtype=np.int32) - 1)[rows.columns]
     starts = np.append(rows.starts[users], len(entries)).astype(np.int32 if len(entries) < 2**31 else np.int64)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -29,44 +28,26 @@ _PARAMETERS = (
 )
 
 
-@dataclass(frozen=True)
 class Board:
-    """A leaderboard with its verdict."""
+    """A leaderboard with its verdict, from an evaluation's folder. Its rows are indexed by label, the winner first."""
 
-    rows: pd.DataFrame
-    """Indexed by label, the winner first."""
-    metric: str
-    answer: str
-    cautions: list[str]
-    top: int
-    relevant: str | None
-    """For a ratings study's lists, what they are judged against, in words."""
-
-    @classmethod
-    def read(cls, folder: Path) -> "Board":
-        summary, top = read_json(folder / "summary.json"), read_json(folder / "outline.json")["top"]
-        rows = read_frame(folder / "leaderboard.parquet").set_index("algorithm")
-        return cls(
-            rows, summary["metric"], summary["answer"], summary["cautions"], top, summary["split"].get("relevant")
-        )
-
-    @property
-    def labels(self) -> list[str]:
-        return list(self.rows.index)
-
-    @property
-    def validation(self) -> "pd.Series[float] | None":
-        return self.rows.get(f"validation_{self.metric}")
+    def __init__(self, folder: Path) -> None:
+        self.summary: dict[str, Any] = read_json(folder / "summary.json")
+        self.study = Outline(**read_json(folder / "outline.json"))
+        self.rows = read_frame(folder / "leaderboard.parquet").set_index("algorithm")
+        self.labels, self.metric, self.top = list(self.rows.index), self.study.metric, self.study.top
+        self.validation = self.rows.get(f"validation_{self.metric}")
+        self.answer, self.cautions = self.summary["answer"], self.summary["cautions"]
+        self.relevant = self.summary["split"].get("relevant")
+        """For a ratings study's lists, what they are judged against, in words."""
 
 
 class Results:
     def __init__(self, evaluations: Sequence[Path], features: Sequence[Path] = ()) -> None:
         """From the folders of a study's evaluation and that of its lists, and of its barcodes and run times."""
         self.folders = [evaluations[0], *features]
-        self.summary: dict[str, Any] = read_json(self.file("summary.json"))
-        self.study = Outline(**read_json(self.file("outline.json")))
-        self.board = Board.read(evaluations[0])
-        self.lists = Board.read(evaluations[1]) if evaluations[1:] else None
+        self.board, self.lists = Board(evaluations[0]), Board(evaluations[1]) if evaluations[1:] else None
+        self.summary, self.study = self.board.summary, self.board.study
 
     def file(self, name: str) -> Path:
         return next((folder for folder in self.folders if (folder / name).exists()), self.folders[0]) / name

@@ -1,6 +1,7 @@
 """What the two ratings papers look at: channel vectors, barcodes, and the run times of item kNN."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from kithlab.data.tables import write_json
 from kithlab.ratings import barcodes as topology
 from kithlab.ratings.knn import ItemKnn
 from kithlab.ratings.matrix import SIDES, Ratings, channel_vectors
-from kithlab.stages.folders import exams_in, file_of
 from kithlab.stages.runner import Run
+from kithlab.study.exams import file_of
 
 _LEGIBLE_PROFILE = 20
 
@@ -27,9 +28,15 @@ def _table(train: Ratings, columns: dict[str, object]) -> pa.Table:
     return table.add_column(0, "fold", pa.repeat(pa.scalar(train.fold, pa.int32()), rows))
 
 
+def _trains(folds: Path, protocol: Protocol) -> Iterator[Ratings]:
+    return (
+        load(file_of(folds, fold, stage)).train for fold in range(1, protocol.folds + 1) for stage in protocol.stages
+    )
+
+
 def channels(run: Run, folds: Path, protocol: Protocol) -> None:
     tables = []
-    for train in (exam.train for exam in exams_in(folds, protocol)):
+    for train in _trains(folds, protocol):
         for side in SIDES:
             seen = train.seen(side)
             names = (f"rated_{level:.10g}" for level in train.scale.levels)
@@ -42,7 +49,7 @@ def channels(run: Run, folds: Path, protocol: Protocol) -> None:
 
 def barcodes(run: Run, folds: Path, protocol: Protocol, max_dimension: int) -> None:
     tables = []
-    for train in (exam.train for exam in exams_in(folds, protocol)):
+    for train in _trains(folds, protocol):
         bars = topology.barcodes(train, max_dimension, run.threads)
         columns = {"dimension": bars.dimension, "birth": bars.birth, "death": bars.death}
         tables.append(_table(train, {"user": train.ids["user"].take(bars.owner)} | columns))

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,30 +17,33 @@ from kithlab.data.plain import load, save
 from kithlab.data.tables import TableWriter, read_json, write_frame, write_json
 from kithlab.evaluation.leaderboard import most_often
 from kithlab.evaluation.outline import Outline
+from kithlab.ratings.predictor import Prediction
 from kithlab.stages.runner import Run
-from kithlab.study.benches import file_for
+from kithlab.study.benches import Bench
 from kithlab.study.calendar import Calendar
-from kithlab.study.loop import Trial
+from kithlab.study.exams import file_of
+from kithlab.study.loop import Trial, trials
 from kithlab.study.ranklearn import exhibits
 from kithlab.study.task import AnyTask, Recipe, task_of
 
 
-def file_of(folder: Path, fold: int, stage: str) -> Path:
-    """An exam or a pool."""
-    return folder / f"{fold}-{stage}.arrow"
+class Folds:
+    """What a split job wrote, and the task that is set on it."""
 
+    def __init__(self, folder: Path, protocol: Protocol, threads: int) -> None:
+        # The length of an overall list may be left to the size of the split.
+        top = protocol.top or read_json(folder / "split.json")["default_top"]
+        self.folder, self.task = folder, task_of(replace(protocol, top=top), threads)
+        self.calendars = [Calendar(**each) for each in read_json(folder / "calendars.json")]
 
-def exams_in(folds: Path, protocol: Protocol) -> Iterator[Any]:
-    return (load(file_of(folds, fold, stage)) for fold in protocol.fold_numbers for stage in protocol.stages)
+    def exam(self, fold: int, stage: str) -> Any:
+        return load(file_of(self.folder, fold, stage))
 
+    def exams(self, stages: Callable[[Calendar], Iterable[str]]) -> Iterator[Any]:
+        return (self.exam(fold, stage) for fold, each in enumerate(self.calendars, 1) for stage in stages(each))
 
-def task_on(folds: Path, protocol: Protocol, threads: int) -> AnyTask:
-    """The length of an overall list may be left to the size of the split."""
-    return task_of(replace(protocol, top=protocol.top or read_json(folds / "split.json")["default_top"]), threads)
-
-
-def calendars_in(folds: Path) -> list[Calendar]:
-    return [Calendar(**each) for each in read_json(folds / "calendars.json")]
+    def trials(self, sweep: Sweep, bench: Callable[[AnyTask, Any], Bench]) -> Iterator[Trial]:
+        return trials(sweep, self.calendars, lambda fold, stage: bench(self.task, self.exam(fold, stage)))
 
 
 class Pools:
@@ -66,38 +69,30 @@ class Pools:
         return list(self._taught.values())
 
 
-class Scoresheet:
-    """Records one algorithm's trials: its test output for the user, and all else for the jobs that follow."""
+def record(run: Run, sweep: Sweep, trials: Iterable[Trial], members: Mapping[str, str] = {}) -> None:
+    """One algorithm's test output for the user, and all else for the jobs that follow.
 
-    def __init__(self, run: Run, sweep: Sweep, members: Mapping[str, str] = {}) -> None:
-        """`members` are a combiner's, with their settings in the first fold."""
-        self.run, self.members = run, list(members)
-        self.choices: dict[str, Any] = {"path": sweep.path, "members": members, "chosen": [], "seconds": []}
-        self.tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
-
-    def record(self, trials: Iterable[Trial]) -> None:
-        with TableWriter(self.run.results["predictions"]) as writer:
-            for trial in trials:
-                bench, columns = trial.bench, ["params", "stage", "fold", "metric", "value"]
-                figures = ((each.params, *figure) for each, row in trial.measured.items() for figure in row.items())
-                rows = [(params, bench.stage, bench.fold, *figure) for params, *figure in figures]
-                self.tables["metrics"].append(pd.DataFrame(rows, columns=columns))
-                if bench.task.protocol.task == "ratings" and trial.table:
-                    save(self.run.out / file_for(bench.exam, trial.chosen), trial.table)
-                if bench.stage == "test":
-                    self._record_test(trial, writer)
-        write_json(self.run.out / "choices.json", self.choices)
-        for name, parts in self.tables.items():
-            write_frame(pd.concat(parts), self.run.out / f"{name}.parquet")
-
-    def _record_test(self, trial: Trial, writer: TableWriter) -> None:
-        task, exam, fold = trial.bench.task, trial.bench.exam, trial.bench.fold
-        self.choices["chosen"].append(trial.chosen.params)
-        self.choices["seconds"].append(trial.seconds)
-        for name, columns in (*task.judge(trial.table, exam), *exhibits(trial, self.members)):
-            self.tables[name].append(pd.DataFrame(columns).assign(fold=fold))
-        for rows in task.rows(trial.table, exam):
-            writer.write(rows.append_column("fold", pa.repeat(pa.scalar(fold, pa.int32()), len(rows))))
+    `members` are a combiner's, with their settings in the first fold.
+    """
+    choices: dict[str, Any] = {"path": sweep.path, "members": members, "chosen": [], "seconds": []}
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    with TableWriter(run.results["predictions"]) as writer:
+        for trial in trials:
+            measured, place = trial.measured.items(), (trial.stage, trial.fold)
+            figures = [(each.params, *place, *figure) for each, row in measured for figure in row.items()]
+            tables["metrics"].append(pd.DataFrame(figures, columns=["params", "stage", "fold", "metric", "value"]))
+            if isinstance(trial.table, Prediction):
+                save(file_of(run.out, trial.fold, trial.stage, trial.chosen), trial.table)
+            if bench := trial.bench:
+                choices["chosen"].append(trial.chosen.params)
+                choices["seconds"].append(trial.seconds)
+                for name, columns in (*bench.task.judge(trial.table, bench.exam), *exhibits(trial, list(members))):
+                    tables[name].append(pd.DataFrame(columns).assign(fold=trial.fold))
+                for rows in bench.task.rows(trial.table, bench.exam):
+                    writer.write(rows.append_column("fold", pa.repeat(pa.scalar(trial.fold, pa.int32()), len(rows))))
+    write_json(run.out / "choices.json", choices)
+    for name, parts in tables.items():
+        write_frame(pd.concat(parts), run.out / f"{name}.parquet")
 
 
 def chosen_setting(choices: dict[str, Any], fold: int | None) -> Any:
@@ -110,11 +105,12 @@ class Winner:
     """The winner of a contest, from its evaluation and its pools."""
 
     def __init__(self, evaluation: Path, splits: Sequence[Path], pools: Sequence[Path], threads: int) -> None:
-        self.task = task_of(Outline(**read_json(evaluation / "outline.json")), threads)
         self.label = read_json(evaluation / "summary.json")["winner"]
         self.choices = read_json(evaluation / "choices.json")[self.label]
         self.combines = bool(self.choices["members"])
-        self.split, *self.pools = (each for each in (*splits, *pools) if evaluation.parents[1] in each.parents)
+        split, *self.pools = (each for each in (*splits, *pools) if evaluation.parents[1] in each.parents)
+        self.folds = Folds(split, Outline(**read_json(evaluation / "outline.json")), threads)
+        self.task = self.folds.task
 
     def recipe(self, stage: str = FINAL) -> Recipe:
         """For a stage of the first fold, or for all the data. Members keep the settings that the lessons show."""
@@ -122,6 +118,6 @@ class Winner:
         if not self.combines:
             return Recipe(setting)
         pools = Pools(self.pools, self.task, list(self.choices["members"]))
-        lessons = pools.lessons(1, calendars_in(self.split)[0].lessons[stage] if setting.learns else [])
+        lessons = pools.lessons(1, self.folds.calendars[0].lessons[stage] if setting.learns else [])
         members = [chosen_setting(choice, 1) for choice in pools.choices]
         return Recipe(setting, members, setting.learn(lessons, self.task.threads))

@@ -19,7 +19,7 @@ from kithlab.data.tables import write_json
 from kithlab.errors import KithlabError
 from kithlab.stages.runner import Run
 from kithlab.study.calendar import Calendar
-from kithlab.study.exams import NothingToJudge, exams
+from kithlab.study.exams import NothingToJudge, exams, file_of
 
 
 def split(run: Run, data: Path, split: Split, rules: Rules, folds: int) -> None:
@@ -40,8 +40,7 @@ def _store(out: Path, folds: Iterable[Fold], rules: Rules) -> dict[str, Any]:
     windows: list[dict[str, Any]] = []
     spans: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
     for fold, exam, sizes in exams(folds, rules):
-        # Importing folders.file_of would cut the data again whenever the scoring code changes.
-        save(out / f"{fold.number}-{fold.stage}.arrow", exam)
+        save(file_of(out, fold.number, fold.stage), exam)
         (stages if fold.stage in JUDGED_ON else windows).append(sizes)
         spans[fold.number][fold.stage] = fold.span
     calendars = [Calendar.of(each, rules.choose_on_windows) for each in spans.values()]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from kithlab.config.algorithm import Sweep
 from kithlab.config.protocol import BEST_PREDICTOR, Protocol, Rules
@@ -9,12 +10,13 @@ from kithlab.data.plain import load
 from kithlab.data.tables import TableWriter, write_json
 from kithlab.network.advice import filled, reasons
 from kithlab.ratings.matrix import Ratings
-from kithlab.stages.folders import Scoresheet, Winner, calendars_in, file_of
+from kithlab.stages.folders import Folds, Winner, record
 from kithlab.stages.runner import Run
+from kithlab.study.benches import OneByOne
 from kithlab.study.exams import of_links
 from kithlab.study.lists import Lists
-from kithlab.study.loop import trials
-from kithlab.study.unseen import BestPredictor, PredictorBench, shortlist_for
+from kithlab.study.task import Model
+from kithlab.study.unseen import BestPredictor
 
 # What the report shows: the top of so many users' lists, or so many pairs of an overall one.
 _SAMPLED, _TOP = 100, 10
@@ -23,15 +25,21 @@ _SAMPLED, _TOP = 100, 10
 def best_predictor(
     run: Run, folds: Path, ratings: Path, pools: list[Path], evaluation: Path, protocol: Protocol
 ) -> None:
-    task, winner = Lists(protocol, run.threads), Winner(evaluation, [ratings], pools, run.threads)
-    shortlist = shortlist_for(winner.combines, load(file_of(folds, 1, "test")).graph, task.top)
+    split, winner = Folds(folds, protocol, run.threads), Winner(evaluation, [ratings], pools, run.threads)
+    shortlist = BestPredictor.shortlist_for(winner.combines, split.exam(1, "test").graph, protocol.top or 0)
     sweep = Sweep("kithlab.study.unseen:BestPredictor", {"algorithm": [winner.label], "shortlist": [shortlist]})
 
-    def bench(fold: int, stage: str) -> PredictorBench:
-        exam, rated = (load(file_of(folder, fold, stage)) for folder in (folds, ratings))
-        return PredictorBench(task, exam, winner.task, winner.recipe(stage), rated.train)
+    class PredictorBench(OneByOne):
+        def fit(self, setting: BestPredictor) -> Model:
+            train = winner.folds.exam(self.fold, self.stage).train
+            return setting.lister(
+                winner.recipe(self.stage).fit(train, run.threads), winner.task, train, self.exam.graph
+            )
 
-    Scoresheet(run, sweep).record(trials(sweep, calendars_in(folds), bench))
+        def ask(self, model: Model) -> Any:
+            return model.table(self.task, self.exam)
+
+    record(run, sweep, split.trials(sweep, PredictorBench))
 
 
 def recommend(
@@ -42,13 +50,16 @@ def recommend(
     everything, ratings = load(data / "dataset.arrow").whole(), first.task.protocol.task == "ratings"
     task, exam = Lists(replace(last.task.protocol, auc=False), run.threads), of_links(everything, rules)[0]
     if ratings and (len(evaluations) == 1 or last.label == BEST_PREDICTOR):
-        bench = PredictorBench(task, exam, first.task, first.recipe(), Ratings.seen_in(everything))
-        shortlist = shortlist_for(first.combines, exam.graph, task.top)
-        listing = bench.whole(BestPredictor(algorithm=first.label, shortlist=shortlist))[0]
+        train, shortlist = (
+            Ratings.seen_in(everything),
+            BestPredictor.shortlist_for(first.combines, exam.graph, task.top),
+        )
+        setting = BestPredictor(algorithm=first.label, shortlist=shortlist)
+        model = setting.lister(first.recipe().fit(train, run.threads), first.task, train, exam.graph)
     else:
-        listing = last.recipe().fit(exam.graph, run.threads).table(task, exam)
+        model = last.recipe().fit(exam.graph, run.threads)
 
-    listing, filler = filled(listing, exam.graph, exam.overall, task.top, run.threads)
+    listing, filler = filled(model.table(task, exam), exam.graph, exam.overall, task.top, run.threads)
     names, batch = [*(("user", "item") if ratings else ("source", "target")), "rank", "score", "reason"], slice(0, 0)
     with TableWriter(*run.results.values()) as writer:
         for rows in task.rows(listing, exam):

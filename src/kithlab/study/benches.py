@@ -5,14 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from kithlab.base.compiled import clock
-from kithlab.base.files import short_hash
 from kithlab.config.protocol import merit
 from kithlab.data.plain import load, save
+from kithlab.study.exams import file_of
 from kithlab.study.task import AnyTask
-
-
-def file_for(exam: Any, setting: Any) -> str:
-    return f"{exam.train.fold}-{exam.train.stage}-{short_hash(setting.params)}.arrow"
 
 
 class Bench:
@@ -21,6 +17,9 @@ class Bench:
     def __init__(self, task: AnyTask, exam: Any) -> None:
         self.task, self.exam, self.fold, self.stage = task, exam, exam.train.fold, exam.train.stage
         self.leader: tuple[float, Any, Any] = -float("inf"), None, None
+
+    def file(self, folder: Path, setting: Any) -> Path:
+        return file_of(folder, self.fold, self.stage, setting)
 
     def sweep(self, settings: list[Any]) -> Iterator[tuple[Any, Any]]:
         return self.task.sweep(settings, self.exam)
@@ -81,15 +80,15 @@ class MergedBench(Bench):
 
     def sweep(self, settings: list[Any]) -> Iterator[tuple[Any, Any]]:
         for setting in settings:
-            tables = [load(folder / file_for(self.exam, setting)) for folder in self.sweeps]
+            tables = [load(self.file(folder, setting)) for folder in self.sweeps]
             yield setting, self.task.merge(tables, self.exam, type(setting))
 
     def whole(self, setting: Any) -> tuple[Any, tuple[float, float]]:
         if self.part is not None:
             brief = next(self.sweep([setting]))[1]
             own = self.task.part(self.exam, type(setting), self.part, len(self.sweeps), brief)
-            save(self.wholes[0] / file_for(self.exam, setting), Bench(self.task, own).whole(setting))
+            save(self.file(self.wholes[0], setting), Bench(self.task, own).whole(setting))
             return brief, (0, 0)
-        tables, seconds = zip(*(load(folder / file_for(self.exam, setting)) for folder in self.wholes), strict=True)
+        tables, seconds = zip(*(load(self.file(folder, setting)) for folder in self.wholes), strict=True)
         fitting, asking = map(sum, zip(*seconds, strict=True))
         return self.task.merge(tables, self.exam, type(setting)), (fitting / len(tables), asking)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.files import short_hash
 from kithlab.base.hashing import salted
 from kithlab.base.pairs import pair_keys
 from kithlab.config.protocol import WINDOW_USERS, Rules
@@ -34,6 +36,11 @@ class NothingToJudge(KithlabError):
             f"{file}: nothing to test on in the {fold.stage} stage of fold {fold.number}: {why}. "
             f"Use more data or change the split{without}"
         )
+
+
+def file_of(folder: Path, fold: int, stage: str, setting: Any = None) -> Path:
+    """Of an exam, of its pool, or of one setting's table for it."""
+    return folder / f"{fold}-{stage}{'-' + short_hash(setting.params) if setting else ''}.arrow"
 
 
 def exams(folds: Iterable[Fold], rules: Rules) -> Iterator[tuple[Fold, Holdout | HeldOutRatings, dict[str, Any]]]:

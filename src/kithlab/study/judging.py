@@ -8,7 +8,6 @@ from kithlab.base.arrays import BoolArray, FloatArray
 from kithlab.base.hashing import salted
 from kithlab.base.pairs import pair_keys
 from kithlab.evaluation.uncertainty import by_activity, ratio_shifts
-from kithlab.network.graph import entry_rows
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Listing
 from kithlab.network.metrics import Roc, UserLists, hits_of, pair_metrics, sample_lengths
@@ -38,7 +37,7 @@ def judge_users(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[
 
 def judge_pairs(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
     graph, hits = exam.graph, hits_of(listing, exam)
-    source, target = entry_rows(exam.relevant), exam.relevant.indices
+    source, target = exam.pairs
     placements = Roc(listing).placements() if metric == "auc" else None
 
     def value(listed: BoolArray, relevant: BoolArray) -> float:

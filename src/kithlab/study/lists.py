@@ -14,7 +14,7 @@ from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Listing, Request, entries
 from kithlab.network.metrics import Roc, UserLists, hits_of, pair_metrics
-from kithlab.network.ranking import merge, rank, rank_each
+from kithlab.network.ranking import Ranker, merge, rank, rank_each
 from kithlab.study.judging import curve, judge_pairs, judge_users
 from kithlab.study.task import Columns, Task
 
@@ -36,13 +36,13 @@ class Lists(Task[Holdout, Listing, Pool]):
     def sweep(self, settings: list[Any], exam: Holdout) -> Iterator[tuple[Any, Listing]]:
         models, counts = type(settings[0]).fit_sweep(settings, exam.graph, self.threads), self.protocol.every_auc
         top = self.top if exam.overall else max(self.protocol.cutoffs)
-        request = Request(top, self.sources(exam, whole=False), exam.relevant)
+        request = Request(top, self.sources(exam, whole=False), exam.pairs)
         labelled = (((setting, model if counts else None), model) for setting, model in models)
         for (setting, model), listing in rank_each(labelled, exam.candidates, request, self.threads):
             yield setting, self._counted(listing, model, exam) if counts else listing
 
     def ask(self, model: Any, exam: Holdout) -> Listing:
-        request = Request(self.top, self.sources(exam, whole=True), exam.relevant)
+        request = Request(self.top, self.sources(exam, whole=True), exam.pairs)
         if self.protocol.auc and exam.thresholds is not None:
             return rank(model, exam.candidates, replace(request, thresholds=exam.thresholds), self.threads)
         listing = rank(model, exam.candidates, request, self.threads)
@@ -50,7 +50,7 @@ class Lists(Task[Holdout, Listing, Pool]):
 
     def _counted(self, listing: Listing, model: Any, exam: Holdout) -> Listing:
         """The AUC counts the candidates against the relevant pairs' scores, so it takes a second pass."""
-        request = Request(0, None, exam.relevant, np.unique(listing.answers))
+        request = Request(0, None, exam.pairs, np.unique(listing.answers))
         counted = rank(model, exam.candidates, request, self.threads)
         return replace(counted, source=listing.source, target=listing.target, score=listing.score)
 
@@ -72,10 +72,12 @@ class Lists(Task[Holdout, Listing, Pool]):
             ends = {"source": ids.take(table.source[batch]), "target": ids.take(table.target[batch])}
             yield pa.table(ends | {"rank": ranks[batch], "score": table.score[batch].astype(np.float64)})
 
-    def pool(self, exam: Holdout, models: Sequence[Any]) -> Pool:
-        request = Request(self.top if exam.overall else self.protocol.pool_depth, self.sources(exam, whole=True))
-        listings = (rank(model, exam.candidates, request, self.threads) for model in models)
-        return Pool.of(listings, exam.graph, exam.overall, self.top).scored_by(models, self.threads)
+    def pool(self, exam: Holdout, models: Sequence[Any], depth: int | None = None) -> Pool:
+        request = Request(
+            self.top if exam.overall else depth or self.protocol.pool_depth, self.sources(exam, whole=True)
+        )
+        rankers = [Ranker([model], exam.candidates) for model in models]
+        return Pool.of(rankers, exam.graph, request, self.top, self.threads)
 
     def lesson(self, exam: Holdout, pool: Pool) -> Lesson:
         # The test's pool has lists for everyone, and only those who are judged teach, as in the other stages.
@@ -83,7 +85,7 @@ class Lists(Task[Holdout, Listing, Pool]):
         return Lesson(pool, entries(exam.relevant, pool.source, pool.target).astype(np.int8), exam.relevant.nnz)
 
     def table(self, pool: Pool, scores: Array) -> Listing:
-        return pool.listing(scores, self.threads)
+        return pool.listing(scores)
 
     def part(self, exam: Holdout, algorithm: type, part: int, parts: int, brief: Listing | None = None) -> Holdout:
         graph = exam.graph

@@ -15,13 +15,15 @@ Measured = dict[Any, dict[str, float]]
 
 @dataclass(frozen=True)
 class Trial:
-    """What came of one exam. On test, the chosen setting also has its whole table and its times."""
+    """What came of one stage, with the chosen setting's table. Only the test's keeps its bench, as each is large."""
 
-    bench: Bench
+    fold: int
+    stage: str
     measured: Measured
     chosen: Any
-    table: Any = None
+    table: Any
     seconds: tuple[float, float] | None = None
+    bench: Bench | None = None
 
 
 def trials(sweep: Sweep, calendars: Sequence[Calendar], bench_for: Callable[[int, str], Bench]) -> Iterator[Trial]:
@@ -30,14 +32,15 @@ def trials(sweep: Sweep, calendars: Sequence[Calendar], bench_for: Callable[[int
         bench, measured, (chosen, *others) = choose(sweep, [bench_for(fold, stage) for stage in calendar.choosing])
         protocol = bench.task.protocol
         if protocol.validated:
-            yield Trial(bench, measured, chosen, bench.leader[2] if bench.leader[1] == chosen else None)
+            yield Trial(fold, bench.stage, measured, chosen, bench.leader[2] if bench.leader[1] == chosen else None)
+            del bench
             bench = bench_for(fold, "test")
             found = dict(bench.measure_each([each for each in measured if each != chosen or protocol.every_auc]))
             measured = {setting: found.get(setting, {}) for setting in measured}
         for setting in (*others, chosen) if protocol.auc else (chosen,):
             table, seconds = bench.whole(setting)
             measured[setting] = bench.measure(table) | measured[setting]
-        yield Trial(bench, measured, chosen, table, seconds)
+        yield Trial(fold, bench.stage, measured, chosen, table, seconds, bench)
 
 
 def choose(sweep: Sweep, benches: Sequence[Bench]) -> tuple[Bench, Measured, list[Any]]:

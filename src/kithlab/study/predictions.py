@@ -57,7 +57,7 @@ class Predictions(Task[Exam, Prediction, Pool]):
         ids = {"user": exam.train.ids["user"].take(exam.users), "item": exam.train.ids["item"].take(exam.items)}
         yield pa.table(ids | {"rating": exam.truth, "prediction": table.values})
 
-    def pool(self, exam: Exam, models: Sequence[Any]) -> Pool:
+    def pool(self, exam: Exam, models: Sequence[Any], depth: int | None = None) -> Pool:
         return Pool(
             exam.train, exam.users, exam.items, np.column_stack([self.ask(each, exam).values for each in models])
         )

@@ -44,7 +44,7 @@ class Task(ABC, Generic[Exam, Table, Pool]):
         """The table in the user's ids, in at least one batch."""
 
     @abstractmethod
-    def pool(self, exam: Exam, models: Sequence[Any]) -> Pool:
+    def pool(self, exam: Exam, models: Sequence[Any], depth: int | None = None) -> Pool:
         """What a combiner chooses from: its members' output, side by side."""
 
     @abstractmethod
@@ -82,16 +82,19 @@ class Recipe:
     """What a combiner learned."""
 
     def fit(self, train: Any, threads: int) -> "Model":
-        return Model(self, [setting.fit(train, threads) for setting in self.members or [self.setting]])
+        return Model([setting.fit(train, threads) for setting in self.members or [self.setting]], self.fused)
 
 
 @dataclass(frozen=True)
 class Model:
-    recipe: Recipe
     fitted: Sequence[Any]
+    fused: Any = None
+    """What combines them, if it is not one alone."""
+    depth: int | None = None
+    """How much of each one's list is combined, if not the protocol's."""
 
     def table(self, task: AnyTask, exam: Any) -> Any:
-        if not self.recipe.members:
+        if self.fused is None:
             return task.ask(self.fitted[0], exam)
-        pool = task.pool(exam, self.fitted)
-        return task.table(pool, self.recipe.fused(pool, task.threads))
+        pool = task.pool(exam, self.fitted, self.depth)
+        return task.table(pool, self.fused(pool, task.threads))

@@ -1,7 +1,6 @@
 """Lists of unseen items from a rating predictor."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,20 +8,38 @@ from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.config.algorithm import Algorithm
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.graph import Graph
-from kithlab.network.holdout import Holdout
-from kithlab.network.listing import Listing, Request
-from kithlab.network.ranking import rank
 from kithlab.network.scores import Dense
 from kithlab.ratings.factorization import BiasedMf
 from kithlab.ratings.matrix import Ratings
-from kithlab.study.benches import OneByOne
 from kithlab.study.exams import HeldOutRatings
-from kithlab.study.lists import Lists
-from kithlab.study.task import AnyTask, Recipe
+from kithlab.study.task import AnyTask, Model
 
-_LEAST_SCORE = 1e-6
 _ALL_PAIRS_UP_TO = 10_000_000
 _SHORTLIST_SCANS_UP_TO = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Rated:
+    """A fitted predictor, asked through the task that it won, about the nodes of a graph of the same ratings."""
+
+    model: Model
+    task: AnyTask
+    train: Ratings
+    codes: IntArray
+    items: int
+
+    def at(self, source: IntArray, target: IntArray, threads: int) -> FloatArray:
+        asked = HeldOutRatings(self.train, self.codes[source], self.codes[target], np.empty(0))
+        ratings = self.model.table(replace(self.task, threads=threads), asked).raw
+        # A score of 0 is not listed.
+        return np.where(ratings == 0, 1e-30, ratings)
+
+    def rows(self, users: IntArray) -> FloatArray:
+        every_pair = np.repeat(users, self.items), np.tile(np.arange(self.items), len(users))
+        return self.at(*every_pair, 1).reshape(-1, self.items)
+
+    def __call__(self, pool: Pool, threads: int) -> FloatArray:
+        return self.at(pool.source, pool.target, threads)
 
 
 class BestPredictor(Algorithm):
@@ -32,52 +49,19 @@ class BestPredictor(Algorithm):
     shortlist: int | None = None
     """How many items a user it reranks, where predicting every pair would take too long."""
 
+    @staticmethod
+    def shortlist_for(combines: bool, graph: Graph, top: int) -> int | None:
+        return 2 * top if combines or len(graph.sources) * graph.targets > _ALL_PAIRS_UP_TO else None
 
-def shortlist_for(combines: bool, graph: Graph, top: int) -> int | None:
-    return 2 * top if combines or len(graph.sources) * graph.targets > _ALL_PAIRS_UP_TO else None
-
-
-class PredictorBench(OneByOne):
-    """Lists from a predictor that is fitted on `ratings`, and asked through the task that it won."""
-
-    task: Lists
-
-    def __init__(self, task: Lists, exam: Holdout, won: AnyTask, recipe: Recipe, ratings: Ratings) -> None:
-        super().__init__(task, exam)
-        self.won, self.recipe, self.ratings = won, recipe, ratings
-
-    def fit(self, setting: BestPredictor) -> Any:
-        return setting.shortlist, self.recipe.fit(self.ratings, self.task.threads)
-
-    def ask(self, model: Any) -> Listing:
-        (shortlist, predictor), train, graph = model, self.ratings, self.exam.graph
+    def lister(self, predictor: Model, task: AnyTask, train: Ratings, graph: Graph) -> Model:
         codes = graph.nodes - len(train.ids["user"]) * (np.arange(graph.size) < graph.targets)
-        pool = self._pool(shortlist, codes)
-        asked = HeldOutRatings(train, codes[pool.source], codes[pool.target], np.empty(0))
-        # A score of 0 or less is not listed, and a rating may be either.
-        shift = 1 - train.scale.low if train.scale.low <= 0 else 0
-        listing = self.task.table(pool, np.maximum(predictor.table(self.won, asked).raw + shift, _LEAST_SCORE))
-        return replace(listing, score=listing.score - np.float32(shift))
-
-    def _pool(self, shortlist: int | None, codes: IntArray) -> Pool:
-        exam, task, train, graph = self.exam, self.task, self.ratings, self.exam.graph
-        sources = task.sources(exam, whole=True)
-        if not shortlist:
-            source, target = _every_pair(sources, graph.targets)
-            unseen = exam.candidates.allows(source, target)
-            return Pool(graph, False, task.top, source[unseen], target[unseen])
-        model = BiasedMf().fit(train, task.threads)
+        rated = Rated(predictor, task, train, codes, graph.targets)
+        if not self.shortlist:
+            return Model([Dense(rated.rows)])
         # Items are numbered from the most rated down.
-        scanned = min(graph.targets, max(_SHORTLIST_SCANS_UP_TO // len(graph.sources), 10 * shortlist))
-
-        def rows(users: IntArray) -> FloatArray:
-            source, target = _every_pair(users, scanned)
-            predicted: FloatArray = model.predict(codes[source], codes[target], 1).raw
-            return np.maximum(predicted.reshape(-1, scanned) - train.scale.low + 1, _LEAST_SCORE)
-
-        best = rank(Dense(rows), exam.candidates, Request(shortlist, sources), task.threads)
-        return Pool.of([best], graph, False, task.top)
-
-
-def _every_pair(sources: IntArray, targets: int) -> tuple[IntArray, IntArray]:
-    return np.repeat(sources, targets), np.tile(np.arange(targets, dtype=np.int32), len(sources))
+        scanned = min(graph.targets, max(_SHORTLIST_SCANS_UP_TO // len(graph.sources), 10 * self.shortlist))
+        vectors = BiasedMf().fit(train, task.threads).vectors
+        users, items = vectors["user"].take(codes, axis=0, mode="clip"), vectors["item"][codes[:scanned]]
+        # A user's own bias changes no order, and the items' are lifted clear of 0.
+        users[:, 0], items[:, 0] = 1, items[:, 0] + 10
+        return Model([Dense.of_factors(users, items)], rated, self.shortlist)

@@ -18,7 +18,7 @@ class Classifier(Learner, PaperFusion):
     def table(self, pool: Pool) -> Table:
         # Distances need a common scale, and the scores' long tails tamed.
         units = [np.abs(scores).mean(dtype=float) if scores.any() else 1 for scores in pool.scores]
-        return lambda places: np.arcsinh(np.column_stack([scores[places] for scores in pool.scores]) / units)
+        return lambda places: np.arcsinh(np.divide(pool.scores[:, places].T, units, order="C"))
 
 
 class KnnClassifier(Classifier):

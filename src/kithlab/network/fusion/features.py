@@ -4,6 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.compiled import kernel
+from kithlab.base.pairs import run_starts
 from kithlab.network.fusion.learners import Table
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.graph import Graph, entry_rows, inverse
@@ -54,19 +56,31 @@ def clustering(graph: Graph) -> FloatArray:
     contacts, degree = graph.adjacency("und"), graph.degree("und")
     # Stepping on only to the more linked finds each pair once, and spares the hubs' long rows.
     upward = Product(contacts, sparse.tril(contacts, format="csr"))
-    linked = np.bincount(
-        entry_rows(contacts), rank(upward, Candidates.anyone(graph), Request(asked=contacts)).answers, graph.size
-    )
+    request = Request(asked=(entry_rows(contacts), contacts.indices))
+    linked = np.bincount(request.asked[0], rank(upward, Candidates.anyone(graph), request).answers, graph.size)
     return (2 * linked * inverse(degree * (degree - 1))).astype(np.float32)
 
 
-def _yardsticks(pool: Pool, scores: FloatArray) -> FloatArray:
-    """Per source, the mean of a ranker's ten best scores; for an overall list, of its best tenth."""
-    if pool.overall:
-        best = np.sort(scores)[-max(pool.top // 10, 1) :]
-        return np.full(pool.graph.size, inverse(np.array(best.sum(dtype=float) / max(len(best), 1))), np.float32)
-    best_ten = pool.listing(scores, top=10)
-    return inverse(np.bincount(best_ten.source, best_ten.score, pool.graph.size) / 10).astype(np.float32)
+def _yardsticks(pool: Pool, sources: IntArray) -> FloatArray:
+    """For each source and ranker, 1 over the mean of its ten best scores; for an overall list, of its best tenth."""
+    means = np.zeros((len(pool.scores), len(sources)))
+    for places, scores, row in zip(pool.lists, pool.scores, means, strict=True):
+        if pool.overall:
+            best = np.sort(scores)[-max(pool.top // 10, 1) :]
+            row[:] = best.sum(dtype=float) / max(len(best), 1)
+        else:
+            _add_best_ten(places, pool.source, scores, sources, row)
+    return inverse(means if pool.overall else means / 10).T.astype(np.float32, "C")
+
+
+@kernel(allocates=False)
+def _add_best_ten(places: IntArray, source: IntArray, scores: FloatArray, sources: IntArray, sums: FloatArray) -> None:
+    row = taken = 0
+    for place in places:
+        while sources[row] < source[place]:
+            row, taken = row + 1, 0
+        sums[row] += max(scores[place], 0) * (taken < 10)
+        taken += 1
 
 
 def stacking_table(pool: Pool) -> Table:
@@ -74,12 +88,12 @@ def stacking_table(pool: Pool) -> Table:
     graph, nodes = pool.graph, node_features(pool.graph)
     if pool.overall and graph.items is None:
         nodes = np.column_stack([nodes, clustering(graph)])
-    yardsticks = np.column_stack([_yardsticks(pool, scores) for scores in pool.scores])
+    yardsticks = _yardsticks(pool, sources := pool.source[run_starts(pool.source)])
 
     def table(places: IntArray | slice) -> FloatArray:
         source, target = pool.source[places], pool.target[places]
-        raw = np.column_stack([scores[places] for scores in pool.scores])
-        relative = raw * yardsticks[source]
+        raw = np.ascontiguousarray(pool.scores[:, places].T)
+        relative = raw * yardsticks[np.searchsorted(sources, source)]
         columns = [np.clip(relative, 0, 10).mean(axis=1), relative, nodes[source], nodes[target]]
         if not pool.overall:
             columns.append(raw)

@@ -1,21 +1,19 @@
 """What a fusion method is, and the pairs that it chooses from: the union of the rankers' lists."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
-from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
+from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray
 from kithlab.base.hashing import pair_hash
-from kithlab.base.pairs import distinct, pair_ends, pair_keys
+from kithlab.base.pairs import distinct, pair_ends, pair_keys, run_starts
 from kithlab.config.algorithm import Combiner, Facts
 from kithlab.network.graph import Graph
-from kithlab.network.listing import Candidates, Listing, Request
-from kithlab.network.ranking import best_first, rank
-from kithlab.network.scores import Product, Scores
+from kithlab.network.listing import Listing, Request
+from kithlab.network.ranking import Ranker, best_first, best_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,37 +26,38 @@ class Pool:
     """Sorted by source and then target."""
     lists: Sequence[IntArray] = ()
     """Each ranker's pairs as places in the pool, in the order of its listing."""
-    scores: Sequence[FloatArray] = ()
-    """Each ranker's score for every pair."""
+    scores: FloatArray = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    """A row for each ranker, with its score for every pair."""
 
     @classmethod
-    def of(cls, listings: Iterable[Listing], graph: Graph, overall: bool, top: int) -> Self:
-        listed = [pair_keys(listing.source, listing.target) for listing in listings]
+    def of(cls, rankers: Sequence[Ranker], graph: Graph, request: Request, top: int, threads: int = 1) -> Self:
+        """`request` asks each ranker for its lists."""
+        listed = [pair_keys(each.source, each.target) for each in (ranker(request, threads) for ranker in rankers)]
         keys = distinct(np.concatenate(listed))
-        lists = [np.searchsorted(keys, each).astype(np.int32) for each in listed]
-        return cls(graph, overall, top, *pair_ends(keys), lists)
+        lists = [np.searchsorted(keys, listed.pop(0)).astype(np.int32) for _ in rankers]
+        (source, target), scores = pair_ends(keys), np.empty((len(rankers), len(keys)), np.float32)
+        request = Request(0, source[run_starts(source)], (source, target))
+        for row, ranker in zip(scores, rankers, strict=True):
+            row[:] = ranker(request, threads).answers
+        return cls(graph, rankers[0].candidates.overall, top, source, target, lists, scores)
 
     def __len__(self) -> int:
         return len(self.source)
 
-    def scored_by(self, models: Iterable[Scores], threads: int) -> Self:
-        request = Request(0, np.flatnonzero(np.bincount(self.source)), self.matrix())
-        candidates = Candidates.of(self.graph, self.overall)
-        return replace(self, scores=[rank(model, candidates, request, threads).answers for model in models])
-
     def only(self, members: Sequence[int]) -> Self:
         """The pool of some of the rankers."""
+        if list(members) == list(range(len(self.lists))):
+            return self
         listed = np.zeros(len(self), bool)
         for member in members:
             listed[self.lists[member]] = True
-        lists, scores = [self.lists[each] for each in members], [self.scores[each] for each in members]
-        return replace(self, lists=lists, scores=scores).take(listed)
+        return replace(self, lists=[self.lists[each] for each in members], scores=self.scores[members]).take(listed)
 
     def take(self, kept: BoolArray) -> Self:
         if kept.all():
             return self
         places = np.cumsum(kept, dtype=np.int32) - 1
-        lists, scores = [places[each[kept[each]]] for each in self.lists], [each[kept] for each in self.scores]
+        lists, scores = [places[each[kept[each]]] for each in self.lists], self.scores.compress(kept, axis=1)
         return replace(self, source=self.source[kept], target=self.target[kept], lists=lists, scores=scores)
 
     def hashes(self, places: IntArray | slice = slice(None)) -> HashArray:
@@ -76,22 +75,12 @@ class Pool:
         scored = Listing(self.source, self.target, self.borda_points().astype(np.float32))
         return best_first(scored, self.graph.hashes)[: self.top].astype(np.int32)
 
-    def matrix(self, values: FloatArray | None = None) -> Sparse:
-        values = np.ones(len(self), np.int8) if values is None else values
-        starts = np.searchsorted(self.source, np.arange(self.graph.size + 1, dtype=np.int32)).astype(np.int32)
-        return sparse.csr_array((values, self.target, starts), shape=(self.graph.size,) * 2)
-
-    def listing(self, scores: FloatArray, threads: int = 1, top: int | None = None) -> Listing:
-        """The best pairs by these scores, through the row loop, so that ties fall as they do everywhere."""
-        listed = self.matrix(np.maximum(scores, 0)).copy()
-        listed.eliminate_zeros()
-        identity = sparse.eye_array(self.graph.size, format="csr")
-        product = Product(identity, listed, symmetric=True)
-        return rank(product, Candidates.of(self.graph, self.overall), Request(top or self.top), threads)
+    def listing(self, scores: FloatArray) -> Listing:
+        return best_of(Listing(self.source, self.target, scores), self.graph.hashes, self.overall, self.top)
 
 
 Fused: TypeAlias = Callable[[Pool, int], FloatArray]
-"""Scores a pool's pairs on some threads, with no labels. A pair that scores 0 or less is not listed."""
+"""Scores a pool's pairs on some threads, with no labels. A pair that scores 0 is not listed."""
 
 
 def borda_points(pool: Pool, threads: int) -> FloatArray:

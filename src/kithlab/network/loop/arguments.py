@@ -40,16 +40,23 @@ class Correction(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """Which pairs are candidates, and which of them to report by name."""
+    """Which pairs are candidates."""
 
     hashes: Array
     targets: int
     unordered: bool
     """Only targets below the source."""
     excluded: Csr
-    asked: Csr
     overall: bool
     """One list for all rows together."""
+
+
+class Asked(NamedTuple):
+    """Pairs whose scores are wanted, by source, and room for those with a row for each lane that is in use."""
+
+    sources: Array
+    targets: Array
+    answers: Array
 
 
 class Workspace(NamedTuple):
@@ -58,10 +65,8 @@ class Workspace(NamedTuple):
     terms: Array
     bars: Array
     """Per lane: the least sum that ties with the list's floor, the least that beats it, and the floor's hash."""
-    counted: Array
-    """For each target, the last source (from 1) with which it was counted for AUC."""
 
 
 def new_workspace(size: int, width: int) -> Workspace:
     sums = aligned_table(size + RUN, width).ravel()
-    return Workspace(sums, np.zeros(width), np.zeros((3, RUN)), np.zeros(size, np.uint32))
+    return Workspace(sums, np.zeros(width), np.zeros((3, RUN)))

@@ -1,7 +1,6 @@
 """From scores and candidates to the kernel's arguments, in the one set of dtypes that it is compiled for."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -47,10 +46,15 @@ def weighted_pattern(matrix: Sparse) -> Csr:
     return packed if _positive(matrix.data) == (1, 1) else packed._replace(values=doubles(matrix.data))
 
 
-def check_by_target(scores: ByTarget, size: int) -> None:
+def line(scores: ByTarget, candidates: Candidates) -> tuple[Array, Array, Array, Array]:
+    """The slopes and offsets, and the targets' order and values."""
     for values in vars(scores).values():
-        if np.shape(values) != (size,) or not 0 <= values.min() <= values.max() < np.inf:
-            raise KithlabError(f"ByTarget needs a finite value, not below 0, for each of the {size:,} nodes")
+        if np.shape(values) != candidates.hashes.shape or not 0 <= values.min() <= values.max() < np.inf:
+            raise KithlabError(
+                f"ByTarget needs a finite value, not below 0, for each of the {len(candidates.hashes):,} nodes"
+            )
+    order = np.argsort(-scores.values[: candidates.targets], kind="stable").astype(np.int32)
+    return doubles(scores.slopes), doubles(scores.offsets), order, doubles(scores.values)
 
 
 def same_paths(first: Scores, second: Scores) -> bool:
@@ -61,12 +65,9 @@ def same_paths(first: Scores, second: Scores) -> bool:
     return alike and first.left is second.left and first.right is second.right
 
 
-def scope(candidates: Candidates, asked: Sparse | None) -> Scope:
-    size = len(candidates.hashes)
-    wanted = _NO_MATRIX._replace(starts=np.zeros(size + 1, np.uint32)) if asked is None else pattern(asked)
-    hashes = _in_whole_runs(candidates.hashes, np.uint64)
-    excluded = pattern(candidates.excluded)
-    return Scope(hashes, int(candidates.targets), candidates.unordered, excluded, wanted, candidates.overall)
+def scope(candidates: Candidates) -> Scope:
+    hashes, excluded = _in_whole_runs(candidates.hashes, np.uint64), pattern(candidates.excluded)
+    return Scope(hashes, int(candidates.targets), candidates.unordered, excluded, candidates.overall)
 
 
 def _side_by_side(columns: Sequence[FloatArray | None], length: int) -> FloatArray:
@@ -102,20 +103,16 @@ def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArr
     weights = _side_by_side([lane.weights for lane in lanes if isinstance(lane, Product)], right.shape[0])
     packed_right = weighted_pattern(right)
 
-    def product(left: Csr, rows: IntArray) -> Factors:
-        longest = (left.starts[rows + 1] - left.starts[rows]).max()
-        return Factors(np.empty((0, 0), np.float32), left, rows, packed_right, weights, np.empty(longest, np.uint32))
-
-    def packed_left(matrix: Sparse, rows: int) -> Csr:
-        if matrix.shape != (rows, right.shape[0]):
-            raise KithlabError(f"a Product's left is {matrix.shape}, but {(rows, right.shape[0])} is needed")
-        return weighted_pattern(sparse.csr_array(matrix))
+    def packed(left: Sparse, count: int) -> Callable[[IntArray], Factors]:
+        if left.shape != (count, right.shape[0]):
+            raise KithlabError(f"a Product's left is {left.shape}, but {(count, right.shape[0])} is needed")
+        matrix, no_block = weighted_pattern(sparse.csr_array(left)), np.empty((0, 0), np.float32)
+        longest = np.diff(matrix.starts).max()
+        return lambda rows: Factors(no_block, matrix, rows, packed_right, weights, np.empty(longest, np.uint32))
 
     if callable(first.left):
-        return lambda sources: product(
-            packed_left(first.left(sources), len(sources)), np.arange(len(sources), dtype=np.int32)
-        )
-    return partial(product, packed_left(first.left, size))
+        return lambda sources: packed(first.left(sources), len(sources))(np.arange(len(sources), dtype=np.int32))
+    return packed(first.left, size)
 
 
 def _dense_factors(block: FloatArray, sources: IntArray, size: int) -> Factors:

@@ -12,7 +12,7 @@ import numpy as np
 from kithlab.base.arrays import Array, Index
 from kithlab.base.compiled import kernel
 from kithlab.base.lanes import add_lanes, read_lanes
-from kithlab.network.loop.arguments import Correction, Csr, Factors, Scope, Workspace
+from kithlab.network.loop.arguments import Asked, Correction, Csr, Factors, Scope, Workspace
 from kithlab.network.loop.selection import Output, Selection, flush, offer, score_key
 from kithlab.network.loop.sifting import Sieve, score_of, set_bars, sift_paths, sift_targets
 from kithlab.network.loop.tally import Tally, count_score
@@ -66,8 +66,8 @@ def _count(sieve: Sieve, tally: Tally, factors: Factors, row: Index, limit: Inde
         return
     for entry, middle in enumerate(left.columns[left.starts[row] : left.starts[row + 1]]):
         for target in right.columns[right.starts[middle] : factors.stops[entry]]:
-            if work.counted[target] != stamp and work.sums[target] >= sieve.lowest:
-                work.counted[target] = stamp
+            if tally.counted[target] != stamp and work.sums[target] >= sieve.lowest:
+                tally.counted[target] = stamp
                 count_score(tally, score_of(work.sums[target], sieve.correction, 0, sieve.source, target))
 
 
@@ -81,11 +81,11 @@ def score_rows(
     work: Workspace,
     selection: Selection,
     tally: Tally,
-    answers: Array,
+    asked: Asked,
     output: Output,
 ) -> None:
     width, sums, dense = len(lanes), work.sums, len(factors.dense) > 0
-    lowest = -1e300 if dense else 1e-300
+    lowest, entry = -1e300 if dense else 1e-300, np.searchsorted(asked.sources, sources[0])
     for row in range(len(sources)):
         source = np.int64(sources[row])
         limit = source if scope.unordered else scope.targets
@@ -98,10 +98,11 @@ def score_rows(
         left_row = np.int64(factors.left_rows[row])
         paths = limit if dense else _accumulate(lanes, factors, left_row, limit, scope.unordered, work)
 
-        for entry in range(scope.asked.starts[source], scope.asked.starts[source + 1]):
-            target = np.int64(scope.asked.columns[entry])
-            for lane in range(len(answers)):
-                answers[lane, entry] = score_of(sums[target * width + lane], correction, lane, source, target)
+        while entry < len(asked.sources) and asked.sources[entry] <= source:
+            target = np.int64(asked.targets[entry])
+            for lane in range(len(asked.answers) if asked.sources[entry] == source else 0):
+                asked.answers[lane, entry] = score_of(sums[target * width + lane], correction, lane, source, target)
+            entry += 1
 
         # With this many paths, a sweep over all targets costs less than following them again.
         sweep = bool((3 if width == 1 else 1) * paths >= limit)

@@ -140,3 +140,14 @@ def flush(selection: Selection, output: Output) -> None:
             sources[rank], targets[rank], scores[rank] = pairs[place] >> 32, pairs[place], key_score(keys[place])
         output.lengths[lane] += min(count, selection.top) if sort else count
         selection.counts[lane], selection.floors[lane] = 0, NO_FLOOR
+
+
+@kernel(allocates=False)
+def select(
+    sources: Array, targets: Array, scores: Array, hashes: Array, overall: bool, selection: Selection, output: Output
+) -> None:
+    """From pairs that are scored already, in the order of their sources."""
+    for place in range(len(sources)):
+        offer(selection, np.uint64(0), hashes, np.uint64(sources[place]), np.uint64(targets[place]), scores[place])
+        if place + 1 == len(sources) or not (overall or sources[place + 1] == sources[place]):
+            flush(selection, output)

@@ -21,16 +21,18 @@ class Tally(NamedTuple):
     lowest: int
     shift: int
     bins: Array
+    counted: Array
+    """For each target, the last source (from 1) with which it was counted."""
 
 
 def bins_of(scores: FloatArray, thresholds: FloatArray) -> IntArray:
     return np.searchsorted(thresholds, scores, "left") + np.searchsorted(thresholds, scores, "right")
 
 
-def new_tally(thresholds: FloatArray | None) -> Tally:
+def new_tally(thresholds: FloatArray | None, size: int) -> Tally:
     """An empty tally; without thresholds, one that has no bins."""
     if thresholds is None:
-        return Tally(np.empty(0, np.int64), np.empty(0, np.uint32), 0, 0, np.empty(0, np.int64))
+        return Tally(np.empty(0, np.int64), np.empty(0, np.uint32), 0, 0, np.empty(0, np.int64), np.empty(0, np.uint32))
     keys = score_keys(thresholds)
     # 0 lies far from every other key and would waste most of the buckets.
     spread = keys[thresholds != 0] if thresholds.any() else keys[:1]
@@ -39,7 +41,7 @@ def new_tally(thresholds: FloatArray | None) -> Tally:
     starts = np.searchsorted(keys, lowest + (np.arange((span >> shift) + 2) << shift))
     starts[0], starts[-1] = 0, len(keys)
     bins = np.zeros(2 * len(keys) + 1, np.int64)
-    return Tally(np.append(keys, 2**32), starts.astype(np.uint32), lowest, shift, bins)
+    return Tally(np.append(keys, 2**32), starts.astype(np.uint32), lowest, shift, bins, np.zeros(size, np.uint32))
 
 
 @kernel(allocates=False, forceinline=True)

@@ -1,4 +1,4 @@
-"""A digest of the code that a job runs, so that editing it reruns that job and no other."""
+"""A digest of the code behind a job or a kernel, so that editing it reruns or recompiles that and nothing else."""
 
 import re
 import sys
