@@ -12,7 +12,7 @@ from kithlab.network.fusion import merging
 from kithlab.network.fusion.classifiers import AdaBoost, DecisionTree, KnnClassifier
 from kithlab.network.fusion.features import clustering
 from kithlab.network.fusion.merging import Borda, RankLearn, learn_draws, replay_draws
-from kithlab.network.fusion.pool import Pool
+from kithlab.network.fusion.pool import Pool, borda_points
 from kithlab.network.fusion.stacked import Stacked
 from kithlab.network.listing import Request
 from kithlab.network.metrics import pair_metrics
@@ -113,7 +113,7 @@ LEARNERS = [RankLearn(), KnnClassifier(), DecisionTree(), AdaBoost(), Stacked()]
 
 @pytest.mark.parametrize("method", LEARNERS, ids=str)
 def test_with_no_lesson_a_learner_is_borda(pool, method):
-    assert np.array_equal(method.learn([], 1)(pool, 1), pool.borda_points())
+    assert np.array_equal(method.learn([], 1)(pool, 1), borda_points(pool))
 
 
 @pytest.mark.parametrize("method", LEARNERS, ids=str)
@@ -131,7 +131,7 @@ def test_learners_find_the_ranker_that_knows(pool, method):
     taught, unseen = pool.take(half), pool.take(~half)
     scores = method.learn([Lesson(taught, labels[half], int(labels[half].sum()))], 1)(unseen, 1)
     assert precision_of(scores, unseen, labels[~half]) > 0.85
-    assert precision_of(pool.borda_points(), pool, labels) < 0.6
+    assert precision_of(borda_points(pool), pool, labels) < 0.6
 
 
 def test_stacked_learns_which_nodes_are_in_demand(pool):

@@ -9,7 +9,7 @@ from kithlab.ratings.baselines import Bias
 from kithlab.ratings.factorization import BiasedMf
 from kithlab.ratings.knn import ItemKnn
 from kithlab.ratings.predictor import Pool, Prediction
-from kithlab.ratings.stacked import Blend, Stacked
+from kithlab.ratings.stacked import Stacked, blend_weights
 from tests.ratings.samples import from_table, rmse, tastes
 
 
@@ -41,7 +41,7 @@ def test_the_blend_is_least_squares_on_the_simplex(study):
     *_, base, truth = study.labels
     total = {"type": "eq", "fun": lambda w: w.sum() - 1}
     best = minimize(lambda w: rmse(base @ w, truth), np.ones(3) / 3, bounds=[(0, 1)] * 3, constraints=total)
-    np.testing.assert_allclose(Blend.fit(base, truth).weights, best.x, atol=0.01)
+    np.testing.assert_allclose(blend_weights(base, truth), best.x, atol=0.01)
 
 
 def test_trees_correct_what_the_blend_cannot(study):
@@ -73,8 +73,8 @@ def test_with_no_lesson_it_is_the_mean(study):
 
 def test_the_blend_learns_from_every_lesson(study):
     lessons = [Lesson(Pool(study.train, *pairs), truth, len(truth)) for *pairs, truth in (study.labels, study.test)]
-    together = Blend.fit(*(np.concatenate([study.labels[part], study.test[part]]) for part in (2, 3)))
-    np.testing.assert_allclose(Stacked(trees=0).learn(lessons).blend.weights, together.weights)
+    together = blend_weights(*(np.concatenate([study.labels[part], study.test[part]]) for part in (2, 3)))
+    np.testing.assert_allclose(Stacked(trees=0).learn(lessons).weights, together)
 
 
 def test_constant_ratings_stay_constant():

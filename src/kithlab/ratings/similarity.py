@@ -4,7 +4,7 @@ Below, a row is an item and its raters are users; for users, swap the words. On 
 is a sum over the co-raters plus a total for each row, so no dense column is ever made.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -53,7 +53,7 @@ def on_channels(train: Ratings, side: Side, name: str) -> Similarity:
         vectors = np.sqrt(vectors)
     size, width = vectors.shape
     dense = Rows(np.arange(size + 1) * width, np.empty(0, np.uint32), vectors.ravel())
-    terms = _tabulated(measure, np.arange(_TABLE_SIDE, dtype=np.float64))
+    terms = _tabulated(measure, *map(float, range(_TABLE_SIDE)))
     return partial(_fill_channels, measure, vectors, terms, _totals(measure, dense, width))
 
 
@@ -88,22 +88,14 @@ def _totals(measure: int, rows: Rows, positions: int) -> _Totals:
 def _table(measure: int, rows: Rows, raters: Rows) -> _Table:
     if measure <= EUCLIDEAN or len(distinct := np.unique(rows.values)) > _TABLE_SIDE:
         return _Table(np.empty((0, 0)), np.empty(0, np.uint8), np.empty(0, np.uint8))
-    with_zero = _tabulated(measure, np.append(distinct, 0))
+    with_zero = _tabulated(measure, *distinct, 0.0)
     terms = with_zero[:-1, :-1] - with_zero[:-1, -1:] - with_zero[-1:, :-1]
     return _Table(terms, *(np.searchsorted(distinct, each.values).astype(np.uint8) for each in (rows, raters)))
 
 
-def _tabulated(measure: int, values: FloatArray) -> FloatArray:
-    terms = np.empty((len(values), len(values)))
-    _tabulate(measure, values, terms)
-    return terms
-
-
-@kernel(allocates=False)
-def _tabulate(measure: int, values: FloatArray, terms: FloatArray) -> None:
-    for a in range(len(values)):
-        for b in range(len(values)):
-            terms[a, b] = term(measure, values[a], values[b])
+@lru_cache(32)
+def _tabulated(measure: int, *values: float) -> FloatArray:
+    return np.array([[term(measure, a, b) for b in values] for a in values])
 
 
 @kernel(allocates=False)

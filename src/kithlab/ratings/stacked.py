@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -19,33 +19,6 @@ from kithlab.ratings.spectral import implicit_coordinates
 
 # The weights are drawn towards equal shares, as if by this many more labels.
 _PRIOR_LABELS = 3.0
-
-
-@dataclass(frozen=True)
-class Blend:
-    """Weights that are not negative and sum to 1, so that even a few labels cannot lead far astray."""
-
-    weights: FloatArray
-
-    @classmethod
-    def fit(cls, base: FloatArray, truth: FloatArray) -> Self:
-        from scipy.optimize import nnls
-
-        errors, count = base - truth[:, None], base.shape[1]
-        typical = np.sqrt(np.mean(errors**2)) if errors.any() else 1.0
-        # For w on the simplex the blend's error is errors @ w. The least-squares solution with one more
-        # equation, Σ w = 1, is the constrained one times a constant.
-        size = np.sqrt(len(truth) + _PRIOR_LABELS)
-        system = np.vstack([errors / typical, np.sqrt(_PRIOR_LABELS) * np.eye(count), np.full(count, size)])
-        weights, _ = nnls(system, np.append(np.zeros(len(system) - 1), size), maxiter=100 * count)
-        return cls(weights / weights.sum())
-
-    def __call__(self, base: FloatArray) -> FloatArray:
-        # Column by column, since BLAS rounds a row differently by where it stands.
-        blended = np.zeros(len(base))
-        for weight, column in zip(self.weights, base.T, strict=True):
-            blended += weight * column
-        return blended
 
 
 _FEWEST_LABELS = 1000
@@ -69,16 +42,35 @@ _BOOSTING = {
 }
 
 
+def blend_weights(base: FloatArray, truth: FloatArray) -> FloatArray:
+    """They are not negative and sum to 1, so that even a few labels cannot lead far astray."""
+    from scipy.optimize import nnls
+
+    errors, count = base - truth[:, None], base.shape[1]
+    typical = np.sqrt(np.mean(errors**2)) if errors.any() else 1.0
+    # For w on the simplex the blend's error is errors @ w. The least-squares solution with one more
+    # equation, Σ w = 1, is the constrained one times a constant.
+    size = np.sqrt(len(truth) + _PRIOR_LABELS)
+    system = np.vstack([errors / typical, np.sqrt(_PRIOR_LABELS) * np.eye(count), np.full(count, size)])
+    weights, _ = nnls(system, np.append(np.zeros(len(system) - 1), size), maxiter=100 * count)
+    return np.asarray(weights / weights.sum())
+
+
+def _blended(pool: Pool, weights: FloatArray) -> FloatArray:
+    """Column by column, since BLAS rounds a row differently by where it stands."""
+    return sum(map(np.multiply, weights, pool.predictions.T), np.zeros(len(pool.users)))
+
+
 @dataclass(frozen=True)
 class Stack:
-    blend: Blend
+    weights: FloatArray
     boosters: tuple[Trees, ...]
     """LightGBM models of the blend's error, in widths of the scale; none where they did not help."""
     coordinates: dict[Side, FloatArray]
     """Kept from the learning data, since another decomposition would point its axes elsewhere."""
 
     def __call__(self, pool: Pool, threads: int = 1) -> FloatArray:
-        values = self.blend(pool.predictions)
+        values = _blended(pool, self.weights)
         for start in range(0, len(values) if self.boosters else 0, _PAIRS_AT_ONCE):
             part = slice(start, start + _PAIRS_AT_ONCE)
             features = _features(pool.take(part), self.coordinates, values[part])
@@ -106,16 +98,16 @@ class Stacked(Fusion):
         pools = [lesson.pool.take(order) for lesson, order in zip(lessons, orders, strict=True)]
         truth = np.concatenate([lesson.labels[order] for lesson, order in zip(lessons, orders, strict=True)])
         with one_blas_thread():
-            blend = Blend.fit(np.concatenate([pool.predictions for pool in pools]), truth)
+            weights = blend_weights(np.concatenate([pool.predictions for pool in pools]), truth)
         if len(truth) < _FEWEST_LABELS or not self.trees:
-            return Stack(blend, (), {})
+            return Stack(weights, (), {})
 
         # The oldest training data holds no lesson's pairs.
-        train, blended = pools[0].train, [blend(pool.predictions) for pool in pools]
+        train, blended = pools[0].train, [_blended(pool, weights) for pool in pools]
         coordinates = {side: each[:, :_COORDINATES] for side, each in implicit_coordinates(train).items()}
         features = np.vstack([_features(pool, coordinates, each) for pool, each in zip(pools, blended, strict=True)])
         errors = (truth - np.concatenate(blended)) / _width(train)
-        return Stack(blend, self._boost(features, errors, train.seed, threads), coordinates)
+        return Stack(weights, self._boost(features, errors, train.seed, threads), coordinates)
 
     def _boost(self, features: FloatArray, errors: FloatArray, seed: int, threads: int) -> tuple[Trees, ...]:
         """A booster for each half of the labels, both stopped where they do best on the other half."""

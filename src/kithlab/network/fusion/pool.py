@@ -64,15 +64,9 @@ class Pool:
         hashes: HashArray = pair_hash(self.graph.hashes[self.source[places]], self.graph.hashes[self.target[places]])
         return hashes
 
-    def borda_points(self) -> FloatArray:
-        points = np.zeros(len(self))
-        for places in self.lists:
-            points[places] += self.top - np.arange(len(places))
-        return points
-
     @cached_property
     def borda_list(self) -> IntArray:
-        scored = Listing(self.source, self.target, self.borda_points().astype(np.float32))
+        scored = Listing(self.source, self.target, borda_points(self).astype(np.float32))
         return best_first(scored, self.graph.hashes)[: self.top].astype(np.int32)
 
     def listing(self, scores: FloatArray) -> Listing:
@@ -83,9 +77,12 @@ Fused: TypeAlias = Callable[[Pool, int], FloatArray]
 """Scores a pool's pairs on some threads, with no labels. A pair that scores 0 is not listed."""
 
 
-def borda_points(pool: Pool, threads: int) -> FloatArray:
+def borda_points(pool: Pool, threads: int = 1) -> FloatArray:
     """Also what a method that has nothing to learn from gives."""
-    return pool.borda_points()
+    points = np.zeros(len(pool))
+    for places in pool.lists:
+        points[places] += pool.top - np.arange(len(places))
+    return points
 
 
 class Fusion(Combiner):
