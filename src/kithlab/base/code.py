@@ -28,6 +28,9 @@ def library_version(name: str) -> str:
 @cache
 def _places(module: str) -> tuple[Path | None, list[str]]:
     """A module's file, and if it is a package its folders. Nothing is imported."""
+    if module == "__main__":
+        script = Path(getattr(sys.modules[module], "__file__", ""))
+        return script if script.is_file() else None, []
     package = module.rpartition(".")[0]
     spec = getattr(sys.modules.get(module), "__spec__", None)
     spec = spec or PathFinder.find_spec(module.rpartition(".")[2], _places(package)[1] if package else None)

@@ -94,9 +94,9 @@ def _combining(contest: Contest, members: int, fitted: Sequence[str], learns: bo
     pool = facts.links * (60 + 8 * members) * (members > 0) if ratings else pairs * (60 + 4 * members)
     work = sum(max(_works(contest, label)) for label in fitted) + 100 * pool * contest.protocol.folds
     if learns and not ratings:
-        # The windows' pools are held too, each with little but its members' scores.
+        # Validation's pool and the windows' are held too, each with little but its members' scores.
         sampled = 1 if contest.protocol.overall else min(WINDOW_USERS / facts.sources, 1)
-        pool += contest.rules.windows * sampled * pairs * (16 + 4 * members)
+        pool += (1 + contest.rules.windows * sampled) * pairs * (16 + 4 * members)
     pool += _LEARNER_BYTES * (members > 0 and not ratings)
     # A fitted model is far smaller than the most that fitting it takes.
     models = max((_model(contest, label) for label in fitted), default=0)
