@@ -45,6 +45,7 @@ def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame
     # What the columns cannot say, for the functions that are handed this frame.
     known = source.model_dump(include={"directed", "scale", "levels"}, exclude_none=True)
     known |= {"time_format": "number"} if log.time_kind == "number" else {}
+    known |= {} if source.missing is None else {"missing": []}
     events.attrs["kithlab"] = ({"directed": False} if log.directed_hint is False else {}) | known
     return events
 
@@ -131,13 +132,18 @@ def predict_ratings(
     if hasattr(pairs, "__len__") and not len(pairs):
         return np.empty(0)
     roles = log.settled.columns.model_dump(include={"user", "item"}) | dict.fromkeys(("weight", "sign", "time"), "none")
-    asked = Frame(pairs, "contacts", {"columns": roles, "training_header": log.settled.training_header}).log
+    # Each pair gets a prediction, so none may be dropped or split.
+    keys = {"columns": roles, "training_header": log.settled.training_header, "missing": [], "member_separator": "none"}
+    if len((asked := Frame(pairs, "contacts", keys).log).first) != asked.rows_read or asked.dropped:
+        raise KithlabError("each of the pairs needs one user and one item")
     dataset = coded([log, asked], "ratings", seed, (NAME,))
     seen = dataset.events.without_given()
     # Built-in predictors need times only to find the latest of repeated ratings.
     wanted = "time" in frame.frame and not type(predictor).__module__.startswith("kithlab.")
     if wanted or len(distinct(pair_keys(seen.first, seen.second))) < len(seen):
-        seen = replace(seen, time=Frame(frame.frame, "ratings", {"scale": scale, "columns": columns}).log.time)
+        log = Frame(frame.frame, "ratings", {"scale": scale, "columns": columns}).log
+        dataset = coded([replace(log, time=None), asked], "ratings", seed, (NAME,))
+        seen = replace(dataset.events.without_given(), time=log.time)
     ratings = Ratings.seen_in(replace(dataset, events=seen).whole())
     asked_for = dataset.events.take(slice(len(log.first), None))
     items = asked_for.second - len(ratings.ids["user"])

@@ -17,6 +17,7 @@ _DISTRIBUTIONS = {"sklearn": "scikit-learn", "charset_normalizer": "charset-norm
 LIBRARIES = (
     *("numpy", "scipy", "numba", "pandas", "pyarrow", "implicit", "ripser", "sklearn", "lightgbm"),
     *("matplotlib", "jinja2", "charset_normalizer", "openpyxl"),
+    *("python_calamine", "networkx", "rispy", "bibtexparser", "pylatexenc"),
 )
 
 

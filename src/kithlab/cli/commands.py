@@ -31,6 +31,7 @@ FILE_OPTIONS: dict[str, Any] = {
     "sheet": Annotated[str | None, _option("--sheet", "The sheet of a workbook.")],
     "day_first": Annotated[bool | None, _option("--day-first/--month-first", "How to read 03/01/2024.")],
     "time_format": Annotated[str | None, _option("--time-format", "A strptime pattern, seconds or milliseconds.")],
+    "missing": Annotated[list[str] | None, _option("--missing", "Cells that mean no value: NA,-1. '' for none.")],
     "directed": Annotated[bool | None, _option("--directed/--undirected", "By default directed for contacts only.")],
     "bipartite": Annotated[bool | None, _option("--bipartite/--no-bipartite", "Users and items: two sets of ids.")],
     "member_separator": Annotated[str | None, _option("--member-separator", "The text between a group's members.")],
@@ -63,6 +64,8 @@ def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
         )
     if "columns" in data:
         data["columns"] = _columns(data["columns"])
+    if "missing" in data:
+        data["missing"] = [cell.strip() for cells in data["missing"] for cell in cells.strip("[]").split(",") if cell]
     study = {"task": task, "data": {"path": str(file)} | data}
     return {"studies": {study_name(file): study | ({"split": split} if split else {})}}
 
@@ -115,7 +118,7 @@ def run(
         if not (files := [word for word in words if Path(word).is_file()]):
             raise KithlabError(f"none of {' '.join(words)} is a file; the form is kithlab run FILE [OPTIONS]")
         file, context.args = Path(files[0]), [word for word in words if word is not files[0]]
-    if file.suffix.lower() not in (".yaml", ".yml", ".json"):
+    if file.suffix.lower() not in (".yaml", ".yml", *[".json"] * (options["task"] is None)):
         run_workflow(None, config_for(file, options) | overrides, context)
     elif stated := [name for name, value in options.items() if value is not None]:
         raise KithlabError(f"--{stated[0].replace('_', '-')} describes a data file; with a config, set it in {file}")

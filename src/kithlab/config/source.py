@@ -1,8 +1,9 @@
 """The `data` section of a study: where the file is, how to read it and what it means."""
 
-from typing import Annotated, Literal, Self
+from datetime import date
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictInt, StrictStr, model_validator
+from pydantic import Field, StrictInt, StrictStr, field_validator, model_validator
 
 from kithlab.config.strict import Section
 
@@ -11,7 +12,10 @@ DataName = Literal["collegemsg", "dblp", "ml-latest-small", "ml-100k", "ml-1m"]
 
 
 class Columns(Section):
-    """Header names, or positions from 1. `none` as the weight, the sign or the time leaves that column unread."""
+    """Header names, or positions from 1. `none` as the weight, the sign or the time leaves that column unread.
+
+    `rest` as the target, the item or the members takes all of a row's other cells.
+    """
 
     source: Column | None = None
     target: Column | None = None
@@ -42,6 +46,8 @@ class Source(Section):
     day_first: bool | None = None
     # A strptime pattern, or what numbers count: seconds, milliseconds, ..., spreadsheet, number.
     time_format: str | None = None
+    # Cells that mean "no value", in any role or, written as rating=99, in one. () says that there are none.
+    missing: tuple[str, ...] | None = None
     # Set by the reader for a test file: the training file's header, () if it had none.
     training_header: tuple[str, ...] | None = None
 
@@ -53,6 +59,22 @@ class Source(Section):
     scale: tuple[float, float] | None = None
     levels: int | None = Field(default=None, ge=2, le=101)
     max_user_ratings: int | None = Field(default=None, ge=1)
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _as_cells(cls, stated: Any) -> Any:
+        """YAML has made numbers, dates and nulls of some of them."""
+        if stated is None or isinstance(stated, dict):
+            return stated
+        cells: list[Any] = []
+        for cell in stated if isinstance(stated, list | tuple | set) else [stated]:
+            if cell is None:
+                cells += ["NULL", "null", "Null"]
+            elif isinstance(cell, int | float | date) and not isinstance(cell, bool):
+                cells.append(str(cell).removesuffix(".0"))
+            else:
+                cells.append(cell)
+        return cells
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -3,7 +3,7 @@
 import lzma
 import tarfile
 import zlib
-from functools import cache, partial
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +13,7 @@ import yaml
 
 from kithlab.base.files import file_hash, short_hash, write_whole
 from kithlab.config.source import Columns, Source
+from kithlab.data.reading.limits import MAX_BYTES, check_size
 from kithlab.errors import KithlabError, unknown
 from kithlab.machine import BUNDLE, cache_folder
 
@@ -34,16 +35,28 @@ def locate(source: Source) -> tuple[Path, Source]:
         if source.url and not (path := _folder_for(sha256) / _file_name(urlsplit(source.url).path)).exists():
             _download(source.url, sha256, path)
         _existing(path)
-        if sha256 and (found := file_hash(path)) != sha256:
+        if sha256 and (found := _content_hash(path)) != sha256:
             raise KithlabError(f"{path}: its sha256 is {found}, not {sha256}; replace or remove the file")
-        return _extracted(path, source.member, sha256 or file_hash(path)) if source.member else path, source
+        return _extracted(path, source.member, sha256 or _content_hash(path)) if source.member else path, source
     except OSError as error:
         raise KithlabError(f"{error.filename or path}: {error.strerror or error}") from None
 
 
 def content_hashes(source: Source, test: str | None) -> list[str]:
     """Of a study's data file and, if it has one, its test file. Times and sizes can stay while they change."""
-    return [file_hash(locate(each)[0]) for each in ([source, Source(path=test)] if test else [source])]
+    return [_content_hash(locate(each)[0]) for each in ([source, Source(path=test)] if test else [source])]
+
+
+def parts_of(folder: Path) -> list[Path]:
+    """A folder's data files, without the markers and checksums that Spark and Hadoop leave beside them."""
+    files = (file for file in folder.rglob("*") if file.is_file() and file.stat().st_size)
+    return sorted(file for file in files if not any(name[0] in "._" for name in file.relative_to(folder).parts))
+
+
+def _content_hash(path: Path) -> str:
+    if path.is_dir():
+        return short_hash(str([(part.relative_to(path).as_posix(), file_hash(part)) for part in parts_of(path)]))
+    return file_hash(path)
 
 
 def _with_layout(source: Source, layout: dict[str, Any]) -> Source:
@@ -58,7 +71,7 @@ def _with_layout(source: Source, layout: dict[str, Any]) -> Source:
 
 def _existing(path: Path) -> Path:
     if path.is_dir():
-        raise KithlabError(f"{path}: this is a folder; name the data file in it")
+        return path
     if not path.exists():
         raise KithlabError(f"{path}: no such file (looked in {path.absolute().parent})")
     if not path.is_file():
@@ -84,13 +97,20 @@ def _download(url: str, sha256: str, path: Path) -> None:
     try:
         pooch.retrieve(url, f"sha256:{sha256}", fname=path.name, path=path.parent)
     except OSError as error:
-        response = getattr(error, "response", None)
-        cause = error.strerror or "no connection" if response is None else f"HTTP {response.status_code}"
         raise KithlabError(
-            f"could not download {url} ({cause}). Get that file another way and save it as {path}"
+            f"could not download {url} ({_first_cause(error)}). Get that file another way and save it as {path}"
         ) from None
     except ValueError as error:
         raise KithlabError(f"could not use {url}: {error}") from None
+
+
+def _first_cause(error: BaseException) -> str:
+    """requests wraps a failure, such as a bad certificate or an unknown host, in several errors of its own."""
+    if (response := getattr(error, "response", None)) is not None:
+        return f"HTTP {response.status_code}"
+    while earlier := error.__cause__ or error.__context__:
+        error = earlier
+    return getattr(error, "strerror", None) or str(error)
 
 
 def _extracted(archive: Path, member: str, sha256: str) -> Path:
@@ -100,14 +120,19 @@ def _extracted(archive: Path, member: str, sha256: str) -> Path:
         return _existing(path)
     try:
         with ZipFile(archive) if is_zipfile(archive) else tarfile.open(archive) as opened:
-            if isinstance(opened, ZipFile):
-                files: Any = {name: partial(opened.open, name) for name in opened.namelist() if name[-1:] != "/"}
-            else:
-                files = {
-                    each.name.removeprefix("./"): partial(opened.extractfile, each) for each in opened if each.isfile()
-                }
+            files: dict[str, Any] = {}
+            entries: Any = opened.infolist() if isinstance(opened, ZipFile) else opened
+            for entry in entries:
+                # A tar is unpacked to be listed, so its size is checked on the way.
+                name, size = (
+                    (entry.filename, entry.file_size) if isinstance(opened, ZipFile) else (entry.name, entry.size)
+                )
+                check_size(str(archive), unpacked=min(size, MAX_BYTES), packed=archive.stat().st_size)
+                if size:
+                    files[name.removeprefix("./")] = entry
             if (name := member.removeprefix("./")) not in files:
                 raise KithlabError(f"{archive}: {unknown('data.member', name, files)}")
-            return _existing(write_whole(path, files[name]()))
+            stream: Any = opened.open(files[name]) if isinstance(opened, ZipFile) else opened.extractfile(files[name])
+            return write_whole(path, stream)
     except (BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, RuntimeError):
         raise KithlabError(f"{archive}: data.member is set, but this is no readable zip or tar") from None

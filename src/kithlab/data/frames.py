@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 from kithlab.config.algorithm import Task
 from kithlab.config.source import Source
 from kithlab.config.strict import checked
+from kithlab.data.reading.limits import check_size
 from kithlab.data.reading.log import log_of
-from kithlab.data.reading.opening import FRAME, typed_table
+from kithlab.data.reading.opening import FRAME
 from kithlab.data.reading.roles import PAIRS, USERS_AND_ITEMS
+from kithlab.data.reading.table import Table
 from kithlab.errors import KithlabError
 
 NAME = "the table"
@@ -34,16 +36,22 @@ class Frame:
         self.keys = {key: value for key, value in noted.items() if key not in foreign} | stated
         columns = [_as_arrow(column) for _, column in self.frame.items()]
         self.table = pa.table(columns, list(map(str, self.frame)), metadata={FRAME: b""})
-        cells = typed_table(NAME, self.table, lambda row: f"{NAME}, the row with index {self.frame.index[row]}")
+        if not self.table.num_rows:
+            raise KithlabError(f"{NAME}: there are no rows of data")
+        check_size(NAME, *self.table.shape)
+        cells = Table(NAME, self.table.columns, self.table.column_names, self.place, frame=True)
         self.log = log_of(cells, checked(Source, self.keys | {"path": NAME}), task)
 
+    def place(self, row: int) -> str:
+        return f"{NAME}, the row with index {self.frame.index[row]}"
+
     def ends(self) -> "list[pd.Series[Any]]":
-        """The two ids of each event. Those of a group's members are text or integers."""
+        """The two ids of each event. Those that came in lists are text or integers."""
         columns = self.log.settled.columns
         places: list[Any] = [columns.source or columns.user, columns.target or columns.item]
-        if None in places:
+        if self.log.rows is None:
             return [self.log.first.to_pandas(), self.log.second.to_pandas()]
-        return [self.frame.iloc[:, place - 1].reset_index(drop=True) for place in places]
+        return [self.frame.iloc[self.log.rows, place - 1].reset_index(drop=True) for place in places]
 
     def own_ids(self, text: pa.Array, side: int) -> Any:
         """Ids as this frame has them. Unless it holds users and items, the side does not matter."""
@@ -64,7 +72,8 @@ def _as_arrow(column: "pd.Series[Any]") -> Any:
     """Objects of mixed or unknown types become text."""
     with suppress(pa.ArrowException, OverflowError):
         # Under these names a tuple is one id, and no list of members.
-        unfit = "extension<|struct<" + ("|list<" if column.name in (*PAIRS, *USERS_AND_ITEMS) else "")
+        is_id = column.name in (*PAIRS, *USERS_AND_ITEMS) and isinstance(next(iter(column), None), tuple)
+        unfit = "extension<|struct<" + "|list<" * is_id
         if not re.search(unfit, str((cells := pa.array(column)).type)):
             return cells
     return pa.array(column.astype("str"))

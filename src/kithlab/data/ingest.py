@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from kithlab.base.pairs import distinct, oriented, pair_ends, pair_keys
 from kithlab.config.algorithm import Facts, Task
@@ -27,6 +28,8 @@ def coded(logs: Sequence[Log], task: Task, seed: int, files: tuple[str, ...]) ->
     """The events of a log and, marked as given, those of a second."""
     log, source = logs[0], logs[0].settled
     ids, first, second = Ids.of([each.first for each in logs], [each.second for each in logs], log.bipartite, seed)
+    if labels := {key: label for each in logs for key, label in each.labels.items()}:
+        ids = replace(ids, labels=pa.array(map(labels.get, ids.text.to_pylist()), pa.large_string()))
 
     def joined(columns: list[Any]) -> Any:
         """Beside a test file's signs, each training event weighs 1."""

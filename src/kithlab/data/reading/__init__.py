@@ -1,1 +1,1 @@
-"""The one reader of users' files. `log.read_log` is the way in."""
+"""The one reader of users' files: `opening.read_table` gives a file's cells, and `log.log_of` their meaning."""

@@ -1,66 +1,65 @@
 """Cells as ids, which are the user's own text less what nobody can see; and as numbers, with a point or a comma."""
 
+import re
 import unicodedata
-from typing import Literal
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray
-from kithlab.data.reading.table import Column, distinct, flags, is_text, matches, setting
+from kithlab.data.reading.table import TEXT, Column, distinct, holds, matches, setting
 
-POINT_ZERO = r"^\d+\.0$"
-# Text that spares most files the pattern, the pattern, and the cause.
-_NO_IDS = (
-    ("E+", r"^\d[.,]\d+E\+(1[1-9]|[2-9]\d)$", "has lost digits in a spreadsheet; store ids as text"),
-    ("@", r"\w@\w.*[,;].*\w@\w", "lists several addresses; give each a row of its own"),
-)
+# As R writes 100000 and NumPy any number. With other exponents, digits are gone.
+_EXACT = r"^\d(\.\d\d?)?e\+0\d$|^\d\.\d{15,}e\+(0\d|1[0-4])$"
+_ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d\d$|^\d{17,}\.0$"
 
 
-def read_ids(column: Column, keep_point: bool = False) -> pa.Array:
-    cells = column.filled()
-    if not is_text(cells):
-        return _as_text(column, cells)
-    ids = _counted(column, column.cells, cells, "ids with padding removed")
-    if not pc.all(pc.string_is_ascii(ids)).as_py():
-        spellings, codes = distinct(ids)
+def read_ids(column: Column) -> pa.Array:
+    """Text, or the integers of a typed table."""
+    if column.cells.type != TEXT:
+        return column.cells if pa.types.is_integer(column.cells.type) else _as_text(column)
+    if not pc.all(pc.string_is_ascii(column.cells)).as_py():
+        spellings, codes = distinct(column.cells)
         texts = spellings.to_pylist()
         garbled = {text.encode().decode("cp1252", "replace") for text in texts if not text.isascii()}
         twins = np.array([text in garbled for text in texts])
         column.refuse(twins[codes], "is another id in a wrong encoding; save all of the file as UTF-8")
-        composed = [unicodedata.normalize("NFC", text.replace("\u00a0", " ")) for text in texts]
-        composed_ids = pa.array(composed, pa.large_string()).take(codes)
-        ids = _counted(column, ids, composed_ids, "ids with accents or spaces put in their standard form")
-    for sign, pattern, problem in _NO_IDS:
-        if pc.any(pc.match_substring(ids, sign)).as_py():
-            column.refuse(matches(ids, pattern), problem)
-    # A column that went through floating point has 12.0 throughout where another has 12.
-    if not keep_point and ids[0].as_py().endswith(".0") and matches(ids, POINT_ZERO).all():
-        ids = _counted(column, ids, pc.utf8_slice_codeunits(ids, 0, -2), "ids such as 12.0 read as 12")
-    return ids
+        composed = pa.array([unicodedata.normalize("NFC", text.replace("\u00a0", " ")) for text in texts], TEXT)
+        column.change(composed.take(codes), "ids with accents or spaces put in their standard form")
+    if holds(column.cells, "+") or column.cells[0].as_py().endswith(".0"):
+        spellings, codes = distinct(column.cells)
+        written = [f"{float(text):.15g}" if re.match(_EXACT, text) else text for text in spellings.to_pylist()]
+        column.change(pa.array(written, TEXT).take(codes), "ids such as 1e+05 written out")
+        column.refuse(matches(column.cells, _ROUNDED), "has lost digits as a number; store ids as text")
+    return column.cells
 
 
-def _counted(column: Column, before: pa.Array, after: pa.Array, reason: str) -> pa.Array:
-    column.changed[reason] += int(flags(pc.not_equal(before, after)).sum())
-    return after
-
-
-def _as_text(column: Column, cells: pa.Array) -> pa.Array:
+def _as_text(column: Column) -> pa.Array:
+    cells = column.cells
     if pa.types.is_floating(cells.type):
         values = np.asarray(cells)
-        column.refuse(np.isnan(values), "is empty")
         exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
         column.refuse(abs(values) > exact_below, "has lost digits as a floating-point number; store ids as text")
         if (values == np.floor(values)).all():
             cells = pa.array(values.astype(np.int64))
     try:
-        return cells.cast(pa.large_string())
+        return cells.cast(TEXT)
     except pa.ArrowException:
         column.fail(0, f"is of type {cells.type}; an id is text or a number")
 
 
-Decimal = Literal[".", ","]
+def has_point_zero(ids: pa.Array) -> bool:
+    return holds(ids, ".") and bool(pc.any(pc.ends_with(ids, ".0")).as_py())
+
+
+def drop_point_zero(*columns: Column) -> None:
+    """In columns of one set of ids, 12.0 is 12 if it stands among whole numbers only, as floating point leaves it."""
+    pointed = [column for column in columns if has_point_zero(column.cells)]
+    if all(matches(column.cells, r"^-?\d+(\.0)?$").all() for column in pointed):
+        for column in pointed:
+            column.change(pc.replace_substring(column.cells, ".0", ""), "ids such as 12.0 read as 12")
 
 
 def _spelling(decimal: str, thousands: str) -> str:
@@ -68,7 +67,7 @@ def _spelling(decimal: str, thousands: str) -> str:
     return rf"^[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?$"
 
 
-_SPELLINGS: dict[Decimal, str] = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 NUMBER = "|".join(_SPELLINGS.values())
 
 
@@ -77,13 +76,10 @@ def is_numeric(cells: pa.Array) -> bool:
     return any(is_kind(cells.type) for is_kind in kinds)
 
 
-def read_numbers(
-    column: Column, decimal: Decimal | None, separator: str | None = None
-) -> tuple[FloatArray, Decimal | None]:
-    """Finite numbers, and the decimal mark if it was stated or the cells show it."""
-    cells = column.filled()
-    if is_text(cells):
-        values, decimal = _from_text(column, cells, decimal, separator)
+def read_numbers(column: Column) -> FloatArray:
+    cells = column.cells
+    if cells.type == TEXT:
+        values = _from_text(column)
     elif not is_numeric(cells):
         column.fail(0, "is not a number")
     elif cells.type == pa.float32():
@@ -93,37 +89,34 @@ def read_numbers(
     else:
         values = _floats(cells)
     column.refuse(~np.isfinite(values), "is not a finite number")
-    return values + 0.0, decimal  # a writable copy, and -0 becomes 0
+    return values + 0.0  # a writable copy, and -0 becomes 0
 
 
 def _floats(cells: pa.Array) -> FloatArray:
     return np.asarray(cells.cast(pa.float64(), safe=False))
 
 
-def _from_text(
-    column: Column, cells: pa.Array, decimal: Decimal | None, separator: str | None
-) -> tuple[FloatArray, Decimal | None]:
-    has_points = pc.any(pc.match_substring(cells, ".")).as_py()
+def _from_text(column: Column) -> FloatArray:
+    cells, settings = column.cells, column.table.settings
+    decimal, has_points = settings.get("decimal"), holds(cells, ".")
     # Where semicolons separate the cells, 1.234 is as likely to be a thousand and more.
-    if not has_points or decimal == "." or (decimal is None and separator != ";"):
-        try:
+    if not has_points or decimal == "." or (decimal is None and column.table.separator != ";"):
+        with suppress(pa.ArrowInvalid):
             cells[:100].cast(pa.float64())  # a failing cast is slow, so fail on a few cells
-            return _floats(cells), "." if has_points else decimal
-        except pa.ArrowInvalid:
-            pass
+            values, settings["decimal"] = _floats(cells), "." if has_points else decimal
+            return values
     spellings, codes = distinct(cells)
     spellings = pc.replace_substring(pc.utf8_normalize(spellings, "NFKC"), "−", "-")
     valid = {mark: matches(spellings, _SPELLINGS[mark])[codes] for mark in _SPELLINGS}
-    if decimal is None and valid["."].all() and valid[","].all():
-        column.refuse(
-            matches(spellings, "[.,]")[codes],
-            f"may have decimals or thousands; give the decimal mark with {setting('decimal')}",
-        )
-    mark = decimal or max(valid, key=lambda mark: valid[mark].sum())
-    first_bad = (~valid[mark]).argmax()
-    written_otherwise = valid["."][first_bad] or valid[","][first_bad]
-    hint = f" with {mark!r} as the decimal mark; see {setting('decimal')}" if written_otherwise else ""
-    column.refuse(~valid[mark], f"is not a number{hint}")
+    marked, mark = matches(spellings, "[.,]")[codes], decimal or max(valid, key=lambda mark: valid[mark].sum())
+    if decimal is None and marked.any():
+        settings["decimal"] = mark
+        if valid["."].all() and valid[","].all():
+            column.ask(
+                int(marked.argmax()), f"may have decimals or thousands; give the decimal mark with {setting('decimal')}"
+            )
+    written_otherwise = (valid["."] | valid[","])[valid[mark].argmin()]
+    cure = f" with {mark!r} as the decimal mark; see {setting('decimal')}" if written_otherwise else ""
+    column.refuse(~valid[mark], f"is not a number{cure or '; if it means no value, give ' + setting('missing')}")
     bare = pc.replace_substring_regex(spellings, "[ ',]" if mark == "." else "[ '.]", "")
-    shown = decimal or (mark if matches(spellings, "[.,]").any() else None)
-    return _floats(pc.replace_substring(bare, ",", "."))[codes], shown
+    return _floats(pc.replace_substring(bare, ",", "."))[codes]

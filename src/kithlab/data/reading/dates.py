@@ -3,33 +3,26 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.data.reading.table import Column, distinct, setting
+from kithlab.data.reading.table import TEXT, Column, distinct, setting
 from kithlab.errors import KithlabError
 
 DAY = 86_400
-_EPOCH = date(1970, 1, 1).toordinal()
 # English, German, French and Spanish.
 _MONTH_NAMES = (
-    "january januar janvier enero",
-    "february februar fevrier febrero",
-    "march marz mars marzo mrz",
-    "april avril abril",
-    "may mai mayo",
-    "june juni juin junio",
-    "july juli juillet julio",
-    "august aout agosto",
-    "september septembre septiembre",
-    "october oktober octobre octubre",
-    "november novembre noviembre",
-    "december dezember decembre diciembre",
+    "january januar janvier enero, february februar fevrier febrero, march marz mars marzo mrz, april avril abril, "
+    "may mai mayo, june juni juin junio, july juli juillet julio, august aout agosto, september septembre septiembre, "
+    "october oktober octobre octubre, november novembre noviembre, december dezember decembre diciembre"
 )
+# Of a date's words, where M marks a month that was named: those with one reading, and those of each order.
+_PATTERNS = "%Y %m %d,%d M%m %Y,M%m %d %Y,%Y M%m %d,%Y %d M%m,%d M%m %y,M%m %d %y,M%m %Y,%Y M%m,%Y %m,%m %Y"
+_ORDERS = {"day": "%d %m %Y,%d %m %y", "month": "%m %d %Y,%m %d %y", "year": "%y %m %d"}
 _FILLER = re.compile(
     r"(mon|tue|wed|thu|fri|sat|sun)(day|s|sday|nesday|r|rs|rsday|urday)?|st|nd|rd|th|of|at|de|t|[年月日년월일]"
 )
@@ -40,7 +33,9 @@ _AFTER_HOUR = re.compile(
     r"(?P<zone>[a-z]*) *(?:(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?(?: *\(.*\)|\[.*\])?"
 )
 _YEAR_LAST = r"^([A-Za-z]{3} [A-Za-z]{3} +\d\d?) (\d\d:.*) (\d{4})$"
-_UNREADABLE = f"is not a time that can be read; correct it, or give its pattern with {setting('time_format')}"
+_UNREADABLE = (
+    f"is not a time that can be read; give its pattern with {setting('time_format')}, or drop it with --missing"
+)
 
 
 def seconds_of(stamps: pa.Array) -> FloatArray:
@@ -52,12 +47,12 @@ def seconds_of(stamps: pa.Array) -> FloatArray:
     return np.asarray(whole + rest / per_second)
 
 
-def read_dates(column: Column, cells: pa.Array, day_first: bool | None) -> tuple[FloatArray, bool | None]:
-    """Unix seconds, and whether the day comes first if that was stated or the dates show it."""
+def read_dates(column: Column) -> FloatArray:
+    cells = column.cells
     for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with suppress(pa.ArrowInvalid):
             cells[:100].cast(iso)  # a failing cast is slow, so fail on a few cells
-            return seconds_of(cells.cast(iso)), day_first
+            return seconds_of(cells.cast(iso))
 
     if re.match(_YEAR_LAST, cells[0].as_py()):
         cells = pc.replace_substring_regex(cells, _YEAR_LAST, r"\1 \3 \2")
@@ -81,18 +76,17 @@ def read_dates(column: Column, cells: pa.Array, day_first: bool | None) -> tuple
     clock = hour * 3600 + after_hour[tail_of]
     column.refuse(np.isnan(clock) | (has_hour[head_of] != timed), _UNREADABLE)
     if zoned.any():
-        column.changed["times without a zone, among others with one, read as UTC"] += int((~zoned).sum())
+        column.table.changed["times without a zone, among others with one, read as UTC"] += int((~zoned).sum())
 
     rows = day_of[head_of]
     readings = np.array([_readings(day) for day in days.to_pylist()]).T
-    order, day_first = _choose_order(column, readings, rows, day_first)
-    return readings[order][rows] * DAY + clock, day_first
+    return np.asarray(readings[_choose_order(column, readings, rows)][rows] * DAY + clock)
 
 
 def read_with_pattern(column: Column, cells: pa.Array, pattern: str) -> FloatArray:
     import pandas as pd
 
-    spellings, codes = distinct(cells.cast(pa.large_string()))
+    spellings, codes = distinct(cells.cast(TEXT))
     try:
         parsed = pa.array(pd.to_datetime(spellings.to_pandas(), format=pattern, utc=True, errors="coerce"))
     except (ValueError, re.error) as error:
@@ -128,60 +122,47 @@ def _after_hour(tail: str | None) -> tuple[float, int, bool]:
     return seconds - offset, {"a": 1, "p": 2}.get(found["half"], 0), bool(found["zone"] or found["sign"])
 
 
-def _month_named(word: str) -> int | None:
-    word = unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
-    months = [n for n, names in enumerate(_MONTH_NAMES, 1) if len(word) > 2 and f" {word}" in f" {names}"]
-    return months[0] if len(months) == 1 else None
+def _as_month(word: str) -> str:
+    start = " " + unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
+    months = [n for n, names in enumerate(f" {_MONTH_NAMES}".split(","), 1) if len(start) > 3 and start in names]
+    return f"M{months[0]}" if len(months) == 1 else word
 
 
-def _readings(text: str) -> tuple[float, float, float]:
-    """Days since 1970 with the day first, with the month first and with the year first; NaN for none."""
-    numbers = re.findall(r"\d+", text)
-    words = [word for word in re.findall(r"[^\W\d_]+", text.lower()) if not _FILLER.fullmatch(word)]
-    only = np.nan
-    if len(words) == 1 and (month := _month_named(words[0])):
-        if len(numbers) == 1 and len(numbers[0]) == 4:
-            only = _days(numbers[0], str(month), "1")
-        elif len(numbers) == 2:
-            year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
-            only = _days(year, str(month), day)
-    elif not words and len(numbers) == 3:
-        a, b, c = numbers
-        if len(a) != 4:
-            return _days(c, b, a), _days(c, a, b), _days(a, b, c)
-        only = _days(a, b, c)
-    elif not words and (found := re.fullmatch(r"(\d{4})[-/](\d\d?)|(\d\d?)[-/](\d{4})", text)):
-        only = _days(found[1] or found[4], found[2] or found[3], "1")
-    return only, only, only
+def _readings(text: str) -> list[float]:
+    """Days since 1970 in each of the orders; NaN for none."""
+    words = [word for word in re.findall(r"\d+|[^\W\d_]+", text.lower()) if not _FILLER.fullmatch(word)]
+    # Two bare numbers, such as 5.2019, are a month only with a dash or a slash between them.
+    if not 2 <= len(words) <= 3 or re.fullmatch(r"\d+[., ]+\d+ ?", text):
+        return [np.nan] * len(_ORDERS)
+    text = " ".join(map(_as_month, words))
+    return [_days(text, order if re.fullmatch(r"\d\d? \d+ \d+", text) else _PATTERNS) for order in _ORDERS.values()]
 
 
-def _days(year: str, month: str, day: str) -> float:
-    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
-        return np.nan
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-    try:
-        return date(century + int(year), int(month), int(day)).toordinal() - _EPOCH
-    except ValueError:
-        return np.nan
+def _days(text: str, patterns: str) -> float:
+    for pattern in patterns.split(","):
+        with suppress(ValueError):
+            return (datetime.strptime(text, pattern) - datetime(1970, 1, 1)).days
+    return np.nan
 
 
-def _choose_order(
-    column: Column, readings: FloatArray, rows: IntArray, day_first: bool | None
-) -> tuple[int, bool | None]:
+def _choose_order(column: Column, readings: FloatArray, rows: IntArray) -> int:
     """The one order of day, month and year that all the dates allow."""
-    invalid = np.isnan(readings)
+    invalid, day_first = np.isnan(readings), column.table.settings.get("day_first")
     column.refuse(np.asarray(invalid.all(axis=0))[rows], _UNREADABLE)
     options = setting("day_first", "--day-first or --month-first")
     possible = np.flatnonzero(~invalid.any(axis=1))
     if day_first is not None or not len(possible):
         order = int(invalid[:2].sum(axis=1).argmin()) if day_first is None else int(not day_first)
         reason = "as the other dates have it" if day_first is None else f"as set by {options}"
-        column.refuse(invalid[order][rows], f"is no date with the {('day', 'month')[order]} first, {reason}")
-        return order, day_first
-    differing = (readings[possible] != readings[possible[0]]).any(axis=0)
-    year_first = f"for the year first, give a pattern such as %y-%m-%d with {setting('time_format')}"
-    if differing.any():
-        orders = " or ".join(f"the {('day', 'month', 'year')[order]}" for order in possible)
-        cure = f"say which with {options}" + (f"; {year_first}" if 2 in possible else "")
-        column.fail(int(differing[rows].argmax()), f"could have {orders} first; {cure}")
-    return int(possible[0]), bool(possible[0] == 0) if list(possible) in ([0], [1]) else None
+        column.refuse(invalid[order][rows], f"is no date with the {list(_ORDERS)[order]} first, {reason}")
+        return order
+    if (differing := (readings[possible] != readings[possible[0]]).any(axis=0)).any():
+        orders = " or ".join(f"the {list(_ORDERS)[order]}" for order in possible)
+        year_first = f"; for the year first, give a pattern such as %y-%m-%d with {setting('time_format')}"
+        column.ask(
+            int(differing[rows].argmax()),
+            f"could have {orders} first; say which with {options}{year_first * (2 in possible)}",
+        )
+    elif list(possible) in ([0], [1]):
+        column.table.settings["day_first"] = bool(possible[0] == 0)
+    return int(possible[0])

@@ -8,22 +8,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.base.arrays import FloatArray
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.config.algorithm import Task
 from kithlab.config.source import Columns, Source
-from kithlab.data.reading import groups
-from kithlab.data.reading.cells import POINT_ZERO, read_ids, read_numbers
-from kithlab.data.reading.guessing import Kind
-from kithlab.data.reading.names import folded
+from kithlab.data.reading import groups, lists
+from kithlab.data.reading.cells import drop_point_zero, has_point_zero, read_ids, read_numbers
+from kithlab.data.reading.kinds import Kind
+from kithlab.data.reading.missing import Missing
+from kithlab.data.reading.names import best_named, folded
 from kithlab.data.reading.opening import read_table
-from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, USERS_AND_ITEMS, Roles, Task
-from kithlab.data.reading.table import PADDING, Column, Table, distinct, is_text, matches, setting
+from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, PAIRS, REST, USERS_AND_ITEMS, Roles
+from kithlab.data.reading.table import TEXT, Column, Table, distinct, setting
 from kithlab.data.reading.times import TimeKind, read_times, refuse_placeholders
 from kithlab.errors import KithlabError
 
-NO_LINKS = (
-    "every pair weighs 0 or less, so none is a link. "
-    f"If they are links, give {setting('columns', '--columns weight=none,sign=none')}"
-)
+NO_LINKS = "every pair weighs 0 or less, so none is a link. If they are links, give --columns weight=none,sign=none"
+_GEPHI = {"directed", "undirected"}
 
 
 @dataclass
@@ -50,6 +50,9 @@ class Log:
     columns: dict[str, str]
     # The settings that read a test file the same way.
     settled: Source
+    # The table's rows, if each event is one of them; and the names of authors that go by their ids.
+    rows: IntArray | slice | None
+    labels: dict[str, str]
 
 
 def read_log(path: Path, source: Source, task: Task, trained: Log | None = None) -> Log:
@@ -57,165 +60,146 @@ def read_log(path: Path, source: Source, task: Task, trained: Log | None = None)
 
 
 def log_of(table: Table, source: Source, task: Task, trained: Log | None = None) -> Log:
-    rows_read = len(table) + table.dropped.total()
-    roles = Roles(table, source, task)
-    found: dict[str, Any] = {}
-    grouped = roles.shape in (LISTS, MEMBERSHIPS)
-
-    if grouped:
-        memberships = _memberships(table, roles, source, found)
-        if source.bipartite:
-            if "group" not in roles.index:
-                raise KithlabError(
-                    f"{table.file}: lists of members make links within one set of ids; leave out {setting('bipartite')}"
-                )
-            grouped, first, rows = False, memberships.member, memberships.row
-            second = read_ids(Column(table.column(roles.index["group"], "group").cells, "group", table.place))
-            second = second.take(rows)
-    else:
-        ends = (table.column(roles.index[role], role) for role in roles.shape)
-        # Where training has ids such as 12.0, they stay so even if the test file has no others.
-        known = (trained.first, trained.second) if trained else ()
-        keep = [is_text(ids) and bool(matches(ids, POINT_ZERO).any()) for ids in known] or [table.dialect.frame] * 2
-        first, second = (
-            end.filled() if pa.types.is_integer(end.cells.type) else read_ids(end, kept)
-            for end, kept in zip(ends, keep, strict=True)
-        )
-        rows = None
-    value_role = "rating" if task == "ratings" else "weight"
-    value = _values(table, roles, value_role, source, found)
-    sign = _signs(table, roles, source, found)
-    time, time_kind = _times(table, roles, source, found)
-    if grouped:
-        for role, values in (("time", time), (value_role, value), ("sign", sign)):
-            if values is not None and "group" in roles.index:
-                groups.check_constant(table.column(roles.index[role], role), values, memberships)
-        first, second, rows = groups.expand(
-            table.file, memberships, source.max_group_size, table.dropped, table.changed
-        )
-    if (member := roles.index.get("member", roles.index.get("members"))) is not None:
-        first = _as_given(first, table.columns[member].type)
-        second = _as_given(second, table.columns[member if grouped else roles.index["group"]].type)
-    if sign is not None:
-        value = sign if value is None else np.where(sign > 0, value, sign * abs(value))
-    if rows is not None:
-        time, value = (None if values is None else values[rows] for values in (time, value))
-
-    implied = roles.shape == USERS_AND_ITEMS or table.dialect.bipartite
-    bipartite = task == "ratings" or (implied if source.bipartite is None else source.bipartite)
-    return Log(
-        first=first,
-        second=second,
-        time=time,
-        time_kind=time_kind,
-        value=value,
-        bipartite=bipartite,
-        grouped=grouped,
-        directed_hint=False if grouped else table.dialect.directed,
-        rows_read=rows_read,
-        dropped=dict(+table.dropped),
-        changed=dict(+table.changed),
-        columns=_described(table, roles),
-        settled=_settled(table, roles, source, found | {"bipartite": bipartite}),
-    )
+    """All of the table's questions come in one error."""
+    table.settings = source.model_dump(include={"decimal", "day_first", "time_format", "member_separator"})
+    missing = Missing(source.missing)
+    try:
+        log = _Reading(Roles(table, source, task), missing).log(trained)
+    except MemoryError:
+        raise KithlabError(f"{table.file}: it is too large for this computer's memory") from None
+    except KithlabError:
+        # After a question, an error may only come of the answer that was assumed.
+        if not table.questions + missing.questions():
+            raise
+    if questions := table.questions + missing.questions():
+        raise KithlabError("\n".join(questions))
+    return log
 
 
-def _as_given(ids: pa.Array, kind: pa.DataType) -> pa.Array:
-    """Integers again, if their column or its lists held integers."""
-    kind = getattr(kind, "value_type", kind)
-    return ids.cast(kind) if pa.types.is_integer(kind) else ids
+class _Reading:
+    def __init__(self, roles: Roles, missing: Missing) -> None:
+        self.roles, self.missing, self.labels = roles, missing, dict[str, str]()
+        self.table, self.source, self.index, self.shape = roles.table, roles.source, roles.index, roles.shape
+        implied, stated = self.shape == USERS_AND_ITEMS or self.table.bipartite, self.source.bipartite
+        self.bipartite = roles.value == "rating" or (implied if stated is None else stated)
 
+    def column(self, role: str) -> Column:
+        if role not in self.index:
+            raise KithlabError(f"{self.table.file}: there is no column for the {role}")
+        return self.table.column(self.index[role], role)
 
-def _memberships(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> groups.Memberships:
-    separator = source.member_separator
-    if roles.shape == MEMBERSHIPS:
-        group, member = (table.column(roles.index[role], role) for role in MEMBERSHIPS)
-        # BibTeX's `author` beside a `title` is a list; a group with one row cannot be anything else.
-        if source.columns.member or not _one_row_each(group, roles, separator):
-            return groups.from_rows(group, member, separator)
-        if source.bipartite or source.columns.group:
-            separator = found["member_separator"] = separator or groups.find_member_separator(member)
-            return groups.from_rows(group, member, separator)
-        # Two papers may share a title.
-        roles.drop_group()
-    column = table.column(roles.index["members"], "list of members")
-    if not separator:
-        separator = found["member_separator"] = groups.find_member_separator(column)
-    return groups.from_lists(column, separator)
-
-
-def _one_row_each(group: Column, roles: Roles, separator: str | None) -> bool:
-    if roles.kind(roles.index["member"]) not in (Kind.TEXT, Kind.LISTS):
-        return False
-    return len(distinct(group.cells)[0]) > 0.9 * len(group.cells) and bool(
-        separator or matches(roles.table.sample(roles.index["member"]).cast(pa.string()), r"[|;]| and |^\[").any()
-    )
-
-
-def _values(table: Table, roles: Roles, role: str, source: Source, found: dict[str, Any]) -> FloatArray | None:
-    if role not in roles.index:
-        return None
-    column = table.column(roles.index[role], role)
-    values, found["decimal"] = read_numbers(column, source.decimal, table.dialect.separator)
-    if role == "rating" and source.scale:
-        low, high = source.scale
-        column.refuse((values < low) | (values > high), f"is outside data.scale, {low:g} to {high:g}")
-    return values
-
-
-def _signs(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> FloatArray | None:
-    # Only a test file has the training file's header, and with it that file's roles.
-    if "sign" not in roles.index:
-        if source.training_header is not None and source.columns.sign not in (None, NO_COLUMN):
+    def log(self, trained: Log | None) -> Log:
+        table, rows_read = self.table, len(self.table) + self.table.dropped.total()
+        for role, index in [*self.index.items(), *(("time", index) for index in self.roles.clock)]:
+            if (gone := self.missing.find(column := table.column(index, role), role in self.shape)).all():
+                column.fail(0, "is missing, as are all the others")
+            table.drop(f"rows with no {role}", gone)
+        if trained and isinstance(trained.settled.columns.sign, int) and "sign" not in self.index:
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
-        return None
-    column = table.column(roles.index["sign"], "rating" if roles.rated else "sign")
-    if is_text(column.cells):
-        for word, number in ("true", "1"), ("false", "0"):
-            column.cells = pc.replace_substring_regex(column.cells, rf"(?i)^\s*{word}\s*$", number)
-    values, found["decimal"] = read_numbers(column, found.get("decimal", source.decimal), table.dialect.separator)
-    return np.where(values < 0, -1.0, (values > 0) | roles.rated)
+        numbers = {role: self._numbers(role) for role in ("weight", "rating", "sign") if role in self.index}
+        time_kind = self._read_times(numbers) if "time" in self.index else None
+        grouped = self.shape in (LISTS, MEMBERSHIPS)
+        first, second, rows = self._groups(numbers) if grouped else self._pairs(trained)
+        numbers = {role: values if rows is None else values[rows] for role, values in numbers.items()}
+        time, value = numbers.pop("time", None), numbers.pop(self.roles.value, None)
+        for role, signs in numbers.items():
+            # Among ratings, 0 is no foe.
+            sign = np.where(signs < 0, -1.0, (signs > 0) | (role == "rating"))
+            value = sign if value is None else np.where(sign > 0, value, sign * abs(value))
+        grouped, kept = grouped and not self.bipartite, slice(None) if table.kept is None else table.kept
+        events = first, second, time, time_kind, value, self.bipartite, grouped, not grouped and self._directed()
+        account = rows_read, dict(+table.dropped), dict(+table.changed), self._described(), self._settled()
+        return Log(*events, *account, kept if rows is None else None, self.labels)
 
+    def _numbers(self, role: str) -> FloatArray:
+        column = self.column(role)
+        for word, number in (("true", "1"), ("false", "0")) if role == "sign" and column.cells.type == TEXT else ():
+            column.cells = pc.replace_substring_regex(column.cells, f"(?i)^{word}$", number)
+        values = read_numbers(column)
+        if role == "rating" and self.source.scale:
+            low, high = self.source.scale
+            column.refuse(
+                (values < low) | (values > high), f"is outside data.scale, {low:g} to {high:g}; see --missing"
+            )
+        elif role == "rating":
+            ids = [self.column(end) for end in self.shape if end in self.index]
+            self.missing.doubt_ratings(column, values, ids, zeros=self.roles.value == "rating")
+        return values
 
-def _times(
-    table: Table, roles: Roles, source: Source, found: dict[str, Any]
-) -> tuple[FloatArray | None, TimeKind | None]:
-    if "time" not in roles.index:
-        return None, None
-    index = roles.index["time"]
-    column = table.column(index, "time")
-    if roles.clock:
-        parts = [column.filled(), *(table.column(part, "time of day").filled() for part in roles.clock)]
-        texts = [pc.utf8_trim(part.cast(pa.large_string()), PADDING) for part in parts]
-        # A spreadsheet's date comes with a midnight of its own.
-        texts[0] = pc.replace_substring_regex(texts[0], r"[T ]00:00:00(\.0+)?$", "")
-        column.cells = pc.binary_join_element_wise(*texts, pa.scalar(" ", pa.large_string()))
-    named_date = bool(table.names and "date" in folded(table.names[index]))
-    decimal = found.get("decimal", source.decimal)
-    times = read_times(column, source.time_format, source.day_first, decimal, named_date, table.dialect.separator)
-    refuse_placeholders(column, times)
-    found.update(time_format=times.time_format, day_first=times.day_first)
-    return times.values, times.kind
+    def _read_times(self, numbers: dict[str, FloatArray]) -> TimeKind:
+        column, name = self.column("time"), self.table.describe(self.index["time"])
+        if clock := [self.table.column(index, "time").cells.cast(TEXT) for index in self.roles.clock]:
+            # A spreadsheet's date comes with a midnight of its own.
+            days = pc.replace_substring_regex(column.cells.cast(TEXT), r"[T ]00:00:00(\.0+)?$", "")
+            column.cells = pc.binary_join_element_wise(days, *clock, pa.scalar(" ", TEXT))
+        numbers["time"], kind = read_times(column, named_date="date" in folded(name))
+        refuse_placeholders(column, numbers["time"], kind == "date")
+        return kind
 
+    def _pairs(self, trained: Log | None) -> tuple[pa.Array, pa.Array, IntArray | None]:
+        """With each event's row, if a cell lists several recipients."""
+        first, second = map(self.column, self.shape)
+        seems_lists = [self.roles.kind(self.index[role]) is Kind.LISTS for role in self.shape] == [False, True]
+        second, rows = lists.recipients(first, second, seems_lists, self.missing)
+        first.cells, second.cells = read_ids(first), read_ids(second)
+        # Ids such as 12.0 stay where training has them, and where a program wrote them alike in both columns.
+        ends, known = (first, second), (trained.first, trained.second) if trained else (first.cells, second.cells)
+        for sides in ([0], [1]) if self.bipartite else ([0, 1],):
+            pointed = (has_point_zero(known[side]) for side in sides)
+            if not (any(pointed) if trained else self.table.frame and all(pointed)):
+                drop_point_zero(*(ends[side] for side in sides))
+        return first.cells if rows is None else first.cells.take(rows), second.cells, rows
 
-def _described(table: Table, roles: Roles) -> dict[str, str]:
-    described = {}
-    for role, index in sorted(roles.index.items(), key=lambda item: item[1]):
-        parts = [index, *roles.clock] if role == "time" else [index]
-        how = ", by its position" if role in roles.shape else ", by its values"
-        described[role] = " and ".join(map(table.describe, parts)) + (how if role in roles.guessed else "")
-    if unused := [index for index in roles.unused() if index not in roles.clock]:
-        more = f" and {len(unused) - 6} more" if len(unused) > 6 else ""
-        described["not used"] = ", ".join(map(table.describe, unused[:6])) + more
-    return described
+    def _groups(self, numbers: dict[str, FloatArray]) -> tuple[pa.Array, pa.Array, IntArray]:
+        table, members = self.table, self.column(self.shape[-1])
+        group, rows = pa.array(np.arange(len(table))), np.arange(len(table))
+        if self.shape == MEMBERSHIPS:
+            group = read_ids(self.column("group"))
+        elif self.bipartite:
+            raise KithlabError(f"{table.file}: lists of members are one set of ids; leave out {setting('bipartite')}")
+        is_one = self.source.columns.member and not self.source.member_separator and not lists.is_listed(members.cells)
+        if self.shape == LISTS or (not is_one and self.roles.lists_people(self.index["member"])):
+            listed = lists.members(members)
+            if folded(table.describe(self.index[members.role])).endswith(("id", "ids")):
+                for index in best_named(self.roles.names, "members", self.roles.unused())[:1]:
+                    self.labels, self.index["names"] = lists.labels(*listed, table.column(index, "members")), index
+            members, rows = lists.people(*listed, self.missing)
+        members.cells = read_ids(members)
+        drop_point_zero(members)
+        if self.bipartite:
+            return members.cells, group.take(rows), rows
+        titles, codes = distinct(group)
+        for role, values in numbers.items():
+            groups.check_constant(self.column(role), values, codes)
+        first, second, at = groups.expand(table, members.cells, codes[rows], len(titles), self.source.max_group_size)
+        return first, second, rows[at]
 
+    def _directed(self) -> bool | None:
+        """As the file says it, also by Gephi's column `Type`."""
+        for index in (index for index, name in enumerate(self.roles.names) if folded(name) == "type"):
+            column = self.table.column(index, "type")
+            if (words := {str(word).lower() for word in column.cells.unique().to_pylist()} - {""}) and words <= _GEPHI:
+                if len(words) > 1 and self.source.directed is None:
+                    options = setting("directed", "--directed or --undirected")
+                    column.ask(0, f"is not that of every link. Read all of them in one way with {options}")
+                self.index["direction"] = index
+                return "directed" in words
+        return self.table.directed
 
-def _settled(table: Table, roles: Roles, source: Source, found: dict[str, Any]) -> Source:
-    positions: dict[str, Any] = {role: index + 1 for role, index in roles.index.items()}
-    absent = {"time": NO_COLUMN} | ({} if roles.task == "ratings" else {"weight": NO_COLUMN})
-    if roles.rated:
-        positions["rating"] = positions.pop("sign")
-    elif "sign" in roles.declined:
-        absent["sign"] = NO_COLUMN
-    layout = {"columns": Columns(**absent | positions), "training_header": tuple(table.names or ())}
-    return source.model_copy(update=found | layout | {"header": None})
+    def _described(self) -> dict[str, str]:
+        table, roles, described = self.table, self.roles, {}
+        for role, index in sorted(self.index.items(), key=lambda item: item[1]):
+            how = (", by its position" if role in self.shape else ", by its values") * (role in roles.guessed)
+            described[role] = " and ".join(map(table.describe, [index, *roles.clock * (role == "time")])) + how
+        if set(PAIRS) <= roles.guessed and self.source.bipartite is None and not table.konect:
+            described["ids"] = f"one set in both columns; for users and items, give {setting('bipartite')}"
+        if unused := [table.describe(index) for index in roles.unused() if index not in roles.clock]:
+            described["not used"] = ", ".join(unused[:6]) + f" and {len(unused) - 6} more" * (len(unused) > 6)
+        return described
+
+    def _settled(self) -> Source:
+        columns: dict[str, Any] = dict.fromkeys(("time", self.roles.value, *self.roles.declined), NO_COLUMN)
+        columns |= {role: index + 1 for role, index in self.index.items() if role in Columns.model_fields}
+        columns |= {role: REST for role, column in self.source.columns if column == REST}
+        layout = {"columns": Columns(**columns), "training_header": tuple(self.roles.names), "header": None}
+        return self.source.model_copy(update=self.table.settings | layout | {"bipartite": self.bipartite})

@@ -2,56 +2,83 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
-_ITEMS = "item movie film product book isbn asin song track artist album game business anime recipe video"
+from kithlab.config.source import Source
+
+_ITEMS = "item movie film product book isbn asin song track artist album game business anime recipe video sku stockcode"
 
 # For each role, the names that say it plainly, then those that serve if there is no such name.
 _SYNONYMS = {
     "source": (
-        "source src from sender caller follower origin fromnode fromuser sourcenode sourceuser srcnode "
-        "node1 nodea user1 usera author1 person1 vertex1 id1 ego sourcesubreddit",
+        "source src from sender caller follower origin orig citing payer node1 nodea user1 usera author1 person1 "
+        "vertex1 id1 ego sourcesubreddit",
         "u i head start user person author node",
     ),
     "target": (
-        "target dst dest destination to recipient receiver callee followee followed following tgt trg "
-        "tonode touser targetnode targetuser dstnode node2 nodeb user2 userb author2 person2 vertex2 id2 "
-        "alter friend contact coauthor neighbor neighbour targetsubreddit",
+        "target dst dest destination to recipient recipients receiver callee followee followed following cited payee "
+        "tgt trg node2 nodeb user2 userb author2 person2 vertex2 id2 alter friend contact coauthor neighbor neighbour "
+        "targetsubreddit",
         "v j tail end",
     ),
-    "user": ("user uid customer reviewer rater", "u member person reader source from"),
+    "user": ("user uid customer reviewer rater buyer visitor", "u member person reader client source from"),
     "item": (f"{_ITEMS} iid", "i title movietitle booktitle article target to"),
     "rating": ("rating ratings stars star overall bookrating userrating", "score grade vote value r weight"),
-    "weight": ("weight weights edgeweight strength", "count value w n frequency freq score"),
+    "weight": (
+        "weight weights edgeweight strength",
+        "count value w n frequency freq score",
+        "plays playcount listens listencount clicks visits purchases quantity qty",
+    ),
     "sign": ("sign polarity edgesign", "label edgelabel sentiment linksentiment"),
     "time": (
         "time timestamp ts datetime unixtime unixts unixtimestamp epoch unixreviewtime createdat sentat "
-        "ratedat ratingtimestamp timestampms timems",
+        "ratedat ratingtimestamp timestampms timems pubyear publicationyear",
         "date created sent when t",
-        "year pubyear publicationyear step timestep",
+        "year py step timestep",
     ),
-    "members": ("members authors participants attendees coauthors people cast authorlist",),
+    "members": (
+        "members authors participants attendees coauthors people cast authorlist authorships authorshipsauthor "
+        "authorshipsauthordisplay authorids authornames",
+        "au",
+    ),
     "group": ("group paper publication doi team meeting project", "event article key title movie film"),
     "member": ("member author participant attendee actor", "person user"),
 }
-_RANKS = {
-    role: {word: rank for rank, words in enumerate(tiers) for word in words.split()}
-    for role, tiers in _SYNONYMS.items()
-}
+_RANKS = {role: {w: n for n, words in enumerate(tiers) for w in words.split()} for role, tiers in _SYNONYMS.items()}
+# What may stand beside the name of an id, from the best column to the worst.
+_AFFIXES = (
+    r"ids?(?=\d?$)",
+    "^$",
+    r"(?<=..)(user|node|account|address|code|key|no|number)(id)?$|^id(?=..)",
+    "^name|(names?|email)$",
+)
+# The ranks below this are those of the names that say a role plainly.
+PLAIN = len(_AFFIXES)
+# Dates of a person or a thing, which are no event's time.
+NO_EVENT = (
+    r"(?i)birth|dob\b|born|geburt|naissance|nacimiento|death|hire|join|sign.?up|regist|since|release|expir|export"
+)
 
 
 def folded(name: str) -> str:
     """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name[:100]).casefold())
 
 
+@lru_cache(100_000)
 def rank(name: str, role: str) -> int | None:
-    """How plainly a name says a role, 0 being best: `user_id`, then `user`, then `user name`."""
-    word = folded(re.sub(r"\(.*\)|\[.*\]|:(token|float)$", "", name))
-    spellings = (re.sub(r"ids?(\d?)$", r"\1", word), word, re.sub("(names?|email)$", "", word))
-    for order, spelling in enumerate(spellings):
-        if spelling in _RANKS[role] and (order or spelling != word):
-            return 3 * _RANKS[role][spelling] + order
+    """How plainly a name says a role, 0 being best: `user_id`, then `user`, then `user code`, then `user name`."""
+    word = folded(re.sub(r"\((?!s\)).*\)|\[.*\]|:(token|float)$", "", name[:100]))
+    for order, affix in enumerate(_AFFIXES):
+        bare = word if role in ("rating", "weight", "sign", "time") else re.sub(affix, "", word)
+        if bare in _RANKS[role] and (bare != word or order == 1):
+            return PLAIN * _RANKS[role][bare] + order
     return None
+
+
+def mentions(name: str, role: str) -> bool:
+    """Whether one word of a name, such as `dest_airport` or `userHash`, says the role plainly."""
+    return any(_RANKS[role].get(word.lower()) == 0 for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
 
 
 def is_known(name: str) -> bool:
@@ -62,3 +89,14 @@ def best_named(names: list[str], role: str, among: list[int]) -> list[int]:
     """The columns whose names say the role most plainly."""
     ranks = {index: found for index in among if (found := rank(names[index], role)) is not None}
     return [index for index, found in ranks.items() if found == min(ranks.values())]
+
+
+def names_columns(row: list[str], source: Source) -> bool:
+    """Whether a row's words are those of a header."""
+    words = {folded(cell) for cell in row[:200]} - {""}
+    stated = {folded(name) for _, name in source.columns if isinstance(name, str)} - {"none", "rest"}
+    if (stated and stated <= words) or (words and words == set(map(folded, source.training_header or ())) - {""}):
+        return True
+    # Single letters are as likely to be ids.
+    known = [cell.strip() for cell in row[:200] if len(cell.strip()) > 1 and is_known(cell.strip())]
+    return len(known) > 1 or any(rank(cell, "members") in range(PLAIN) for cell in known)

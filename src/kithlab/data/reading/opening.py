@@ -1,157 +1,158 @@
-"""From a path to a table, whatever the kind of file. Content decides the kind, not the extension."""
+"""From a path to a table of cells, whatever the kind of file. Content decides the kind, not the extension."""
 
 import bz2
 import gzip
-import io
 import lzma
+import re
 import zipfile
-import zlib
-from collections.abc import Callable
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, cast
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from kithlab.config.source import Source
+from kithlab.data.fetch import parts_of
+from kithlab.data.reading import graphs, records
 from kithlab.data.reading.delimited import read_delimited
-from kithlab.data.reading.table import Dialect, Table, check_size, setting
+from kithlab.data.reading.limits import check_size
+from kithlab.data.reading.table import TEXT, Table, setting
+from kithlab.data.reading.workbook import read_workbook
 from kithlab.errors import KithlabError
 
 # In a table's metadata, so that a frame's copy in Parquet is read as the frame is.
 FRAME = b"kithlab.frame"
-MAX_BYTES = 16 << 30
-_HELD_UNCHECKED = 1 << 30
-_CHUNK = 16 << 20
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
-    b"%PDF-": "a PDF",
-    b"SQLite format": "a database",
-    b"ARROW1": "an Arrow file",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"<?xml": "XML",
-    b"<!DOCTYPE": "a web page",
-    b"<!doctype": "a web page",
-    b"<html": "a web page",
-    b'{"': "JSON",
-    b"{\n": "JSON",
-    b"[{": "JSON",
-    b"[[": "JSON",
-    b"[\n": "JSON",
+_PACKED: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh.1AY&SY": bz2.open, rb"\xfd7zXZ": lzma.open}
+_NOT_READ = {
+    rb"(?s).{257}ustar": "a tar archive; name one file in it as data.member",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "packed with zstd, 7-Zip or RAR; unpack it",
+    rb"%PDF-|SQLite format|ARROW1|\x93NUMPY|\x89HDF|MATLAB \d|\x80[\2-\5]": "a binary file that is not read; export CSV",
+    rb"(?is)(?!.*<graphml)\W*<(\?xml|!doctype|html|gexf)": "XML or a web page; export CSV, or a graph as GraphML",
+    rb"(?i)\s*(strict )?(di)?graph [^\n\[]*\{|dl\s+n ?=|nodedef>": "a graph in DOT, DL or GDF; export GraphML",
+    rb"\W*%0 \w": "in EndNote's own format; export RIS",
+}
+# Tried on the top of a text, in this order.
+_FORMATS = {
+    rb"(?i)\A\s*%+MatrixMarket": graphs.read_matrix_market,
+    rb"(?s)\A\s*<.*<graphml": graphs.read_graphml,
+    rb"\A(?:[^,\t\n]*\n|Creator.*\n)*?\s*+graph\s*\[": graphs.read_gml,
+    rb"(?i)\A(?:[%*].*\n|\s)*\*vertices\s": graphs.read_pajek,
+    rb"\A(?:\([^()\n]*\) \(|[^\s,]+ \S+ \{['}])": graphs.read_edge_list,
+    rb"\A\s*+(?:\[\s*+)?\{\s*[\"']|\A\s*\[\s*[\[\n]": records.read_json,
+    rb"(?m)^(?:TY  - |PMID- |PT [A-Z]\n[A-Z]{2} )": records.read_tagged,
+    rb"\A(?:%.*\n|[^%,\t\n]*\n)*? *@\w+ ?\{": records.read_bibtex,
 }
 
 
 def read_table(path: Path, source: Source) -> Table:
+    table = _read_folder(path, source) if path.is_dir() else _read_file(path, source)
+    if not len(table):
+        raise KithlabError(f"{table.file}: the file has {'a header but ' * bool(table.names)}no rows of data")
+    return table
+
+
+def _read_file(path: Path, source: Source) -> Table:
     file = str(path)
     try:
-        with _open(path) as stream:
-            start = stream.read(512)
-        if start.startswith(b"PAR1\x15"):
-            return _read_parquet(path)
-        if start.startswith(b"PK\x03\x04"):
-            from kithlab.data.reading.workbook import read_workbook
-
-            return read_workbook(file, io.BytesIO(_content(path)), source)
-        _refuse_other_formats(file, start)
-        return read_delimited(file, _as_utf8(file, _content(path), source.encoding), source)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or f"the file is damaged or cut short ({error})"
+        content = _unpacked(path)
+        if content.startswith(b"PAR1\x15"):
+            return _read_parquet(file, content)
+        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return read_workbook(file, content, source)
+        if kind := next((kind for start, kind in _NOT_READ.items() if re.match(start, content[:4096])), None):
+            raise KithlabError(f"{file}: this is {kind}")
+        content = _as_utf8(file, content, source.encoding)
+        reader = next((reader for top, reader in _FORMATS.items() if re.search(top, content[:4096])), None)
+        return reader(file, content.decode()) if reader else read_delimited(file, content, source)
+    except KithlabError:
+        raise
+    except (MemoryError, RecursionError):
+        raise KithlabError(f"{file}: it is too large for this computer's memory, or too deeply nested") from None
+    except Exception as error:  # the libraries have no error type in common
+        cause = getattr(error, "strerror", None) or f"the file is damaged or cut short ({str(error)[:200]})"
         raise KithlabError(f"{file}: {cause}") from None
 
 
-def _open(path: Path) -> IO[bytes]:
-    with path.open("rb") as stream:
-        start = stream.read(10)
-    if start.startswith(b"\x1f\x8b"):
-        return cast(IO[bytes], gzip.open(path))
-    if start.startswith(b"BZh") and start[4:] == b"1AY&SY":
-        return bz2.open(path)
-    if start.startswith(b"\xfd7zXZ"):
-        return lzma.open(path)
-    if start.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(path) as archive:
+def _unpacked(path: Path) -> bytes:
+    with path.open("rb") as packed:
+        start = packed.peek(10)
+        stream = next((unpack(packed) for mark, unpack in _PACKED.items() if re.match(mark, start)), packed)
+        if start.startswith(b"PK\x03\x04"):
+            archive = zipfile.ZipFile(packed)
             names = [name for name in archive.namelist() if name[-1:] != "/" and "__MACOSX" not in name]
-            if len(names) == 1:
-                return archive.open(names[0])
-            if "[Content_Types].xml" not in names:
+            if len(names) != 1 and "[Content_Types].xml" not in names:
                 raise KithlabError(
                     f"{path}: this archive holds {', '.join(names[:12])}. Unpack it, or name one file as "
                     "data.member; save a spreadsheet as xlsx or CSV"
                 )
-    return path.open("rb")
-
-
-def _content(path: Path) -> bytes:
-    """The unpacked bytes. A very large file is measured first, so that refusing it takes little memory."""
-    chunks, size, lines = [], 0, 0
-    with _open(path) as stream:
-        while chunk := stream.read(_CHUNK):
-            size += len(chunk)
-            lines += chunk.count(b"\n") or chunk.count(b"\r")
-            check_size(str(path), lines - 1)
-            if size > MAX_BYTES:
-                raise KithlabError(f"{path}: more than {MAX_BYTES >> 30} GB unpacked, which is the limit")
-            if size <= _HELD_UNCHECKED:
-                chunks.append(chunk)
-        if size <= _HELD_UNCHECKED:
-            return b"".join(chunks)
-        chunks.clear()
-        stream.seek(0)
-        return stream.read()
-
-
-def _refuse_other_formats(file: str, start: bytes) -> None:
-    if start[257:262] == b"ustar":
-        raise KithlabError(f"{file}: this is a tar archive. Unpack it, or name one file as data.member")
-    for signature, kind in _OTHER_FORMATS.items():
-        if start.startswith(signature):
-            raise KithlabError(f"{file}: this is {kind}; save the table as CSV, Parquet or xlsx")
+            packed.seek(0)
+            stream = packed if names[1:] else archive.open(names[0])
+        chunks, rows = [], 0
+        while chunk := stream.read(step := 16 << 20):
+            chunks.append(chunk)
+            rows += chunk.count(b"\n")
+            check_size(str(path), rows - 1, unpacked=(len(chunks) - 1) * step + len(chunk), packed=packed.tell())
+    return b"".join(chunks)
 
 
 def _as_utf8(file: str, content: bytes, encoding: str | None) -> bytes:
-    advice = f"state its encoding with {setting('encoding')}"
+    """With plain line ends, and one at the end."""
+    from charset_normalizer import from_bytes
+
+    advice, preferred = f"state its encoding with {setting('encoding')}", ["utf_16", "utf_8", "cp1252"]
+    # Ids are no language, so how much they look like prose must neither reject nor rank an encoding.
+    fitting = [] if encoding else from_bytes(content, cp_isolation=preferred, threshold=1e9, preemptive_behaviour=False)
     try:
-        text = content.decode(encoding or _encoding_of(content))
-        utf8 = text.removeprefix("\ufeff").encode()
+        text = content.decode(encoding or min((fit.encoding for fit in fitting), key=preferred.index, default="utf_8"))
     except LookupError:
         raise KithlabError(f"{file}: unknown encoding {encoding!r}; try utf-8, cp1252 or gb18030") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise KithlabError(f"{file}, line {line}: this is not {tried} text; {advice}") from None
-    if b"\n\0" in utf8[:4096] or b"\0\n\0" in utf8[-4:]:
+    if "\n\0" in text[:4096] or "\0\n" in text[-3:]:
         raise KithlabError(f"{file}: this is not text, or is UTF-16 without its mark (utf-16-le); {advice}")
-    return utf8
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.removeprefix("\ufeff").encode() + b"\n" * (not text.endswith("\n"))
 
 
-def _encoding_of(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # Ids are no language, so how much they look like prose must neither reject nor rank an encoding.
-    preferred = ["utf_16", "utf_8", "cp1252"]
-    found = from_bytes(content, cp_isolation=preferred, threshold=1e9, preemptive_behaviour=False)
-    return min((match.encoding for match in found), key=preferred.index, default="utf_8")
-
-
-def _read_parquet(path: Path) -> Table:
+def _read_parquet(file: str, content: bytes) -> Table:
     import pyarrow.parquet as pq
 
-    try:
-        with _open(path) as stream, pq.ParquetFile(stream) as parquet:
-            check_size(str(path), parquet.metadata.num_rows)
-            table = parquet.read()
-            table.validate(full=True)
-    except (pa.ArrowException, ValueError) as error:
-        if isinstance(error, KithlabError):
-            raise
-        raise KithlabError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
-    return typed_table(str(path), table, lambda row: f"{path}, row {row + 1}")
+    parquet = pq.ParquetFile(pa.BufferReader(content))
+    check_size(file, parquet.metadata.num_rows, len(parquet.schema_arrow))
+    (cells := parquet.read()).validate(full=True)
+    # pandas stores an unnamed index as a column.
+    cells = cells.select([i for i, name in enumerate(cells.column_names) if name != "__index_level_0__"])
+    is_frame = FRAME in (cells.schema.metadata or {})
+    return Table(file, cells.columns, cells.column_names, lambda row: f"{file}, row {row + 1}", frame=is_frame)
 
 
-def typed_table(name: str, table: pa.Table, place: Callable[[int], str]) -> Table:
-    if not table.num_rows:
-        raise KithlabError(f"{name}: there are no rows of data")
-    # pandas stores an unnamed index as a column, and names unnamed columns by their positions.
-    table = table.select([i for i, title in enumerate(table.column_names) if title != "__index_level_0__"])
-    unnamed = table.column_names == [str(index) for index in range(table.num_columns)]
-    dialect = Dialect(frame=FRAME in (table.schema.metadata or {}))
-    return Table(name, table.columns, None if unnamed else table.column_names, place, dialect)
+def _read_folder(folder: Path, source: Source) -> Table:
+    """Its parts end to end. Sub-folders such as `year=2024` give a column."""
+    parts: list[Table] = []
+    for path in parts_of(folder):
+        if len(part := _read_file(path, source)):
+            keys = dict(name.split("=", 1) for name in path.relative_to(folder).parts[:-1] if "=" in name)
+            part.columns += [pa.chunked_array([pa.repeat(pa.scalar(key, TEXT), len(part))]) for key in keys.values()]
+            part.names, part.header_cells = part.names and [*part.names, *keys], part.header_cells + len(keys)
+            parts.append(part)
+            if (part.names, [c.type for c in part.columns]) != (parts[0].names, [c.type for c in parts[0].columns]):
+                raise KithlabError(f"{folder}: {parts[0].file} and {part.file} have different columns; name one file")
+            check_size(str(folder), sum(map(len, parts)))
+    if not parts:
+        raise KithlabError(f"{folder}: this folder has no rows of data")
+    starts, places = np.cumsum([0, *map(len, parts)]), [replace(part, columns=[]).place for part in parts]
+
+    def locate(row: int) -> str:
+        part = int(np.searchsorted(starts, row, "right")) - 1
+        return places[part](row - starts[part])
+
+    columns = [pa.chunked_array(pieces) for pieces in zip(*(part.columns for part in parts), strict=True)]
+    uneven = pa.chunked_array([part.uneven or pa.nulls(len(part), pa.list_(TEXT)) for part in parts])
+    dropped = sum((part.dropped for part in parts), Counter[str]())
+    return replace(
+        parts[0], file=str(folder), columns=columns, locate=locate, uneven=uneven, kept=None, dropped=dropped
+    )

@@ -1,138 +1,120 @@
-"""Which separator a text file uses, and the rewriting of awkward ones as a single byte."""
+"""Which separator a text uses, and its rewriting as the strict CSV that a parser needs."""
 
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
 
 from kithlab.config.source import Source
-from kithlab.data.reading.heading import Row, names_columns
+from kithlab.data.reading.names import names_columns
 from kithlab.data.reading.table import setting
 from kithlab.errors import KithlabError
 
-SPACES = " "
-# Aligned columns whose cells hold single spaces.
-WIDE_GAPS = "  "
+# Any run of spaces and tabs; and two spaces or more, between aligned columns whose cells hold single ones.
+SPACES, WIDE_GAPS = " ", "  "
 # Occurs in no text, so a file "separated" by it has one column.
 UNIT = "\x1f"
 _MARKS = ("::", "\t", ";", ",", "|")
 _SPELLINGS = {"\\t": "\t", "tab": "\t", "space": SPACES, "spaces": SPACES, "whitespace": SPACES}
-_SPELLINGS |= {"comma": ",", "semicolon": ";", "pipe": "|"}
+_SPELLINGS |= {"comma": ",", "semicolon": ";", "pipe": "|", "none": UNIT}
 
 
 def spelled(separator: str) -> str:
     return _SPELLINGS.get(separator.lower(), separator)
 
 
-def split(line: str, separator: str) -> Row:
-    """One line's cells, for a look at the top of a file."""
+def as_csv(text: bytes, separator: str) -> tuple[bytes, str]:
+    """The text with sound quotes and a separator of one byte, and that byte. Every line keeps its number."""
     if separator == SPACES:
-        return [cell.strip('"') for cell in re.findall(r'"(?:[^"]|"")*"|[^ \t]+', line)]
-    if separator == WIDE_GAPS:
-        return re.split(" {2,}", line.strip(" "))
-    if len(separator) == 1 and '"' in line:
-        try:
-            return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except (csv.Error, ValueError):
-            pass
-    return line.split(separator)
+        if b'"' in text and (b"  " in text or b"\t" in text):
+            text = re.sub(rb'("[^"\n]*")|[ \t]+', lambda found: found[1] or b" ", text)
+        text = text.replace(b"\t", b" ")
+        while b'"' not in text and b"  " in text:
+            text = text.replace(b"    ", b" ").replace(b"  ", b" ")
+        text = text.replace(b"\n ", b"\n").replace(b" \n", b"\n").removeprefix(b" ")
+    elif separator == WIDE_GAPS:
+        text, separator = re.sub(rb" {2,}", UNIT.encode(), re.sub(rb"(?m)^ +|(?<! ) ++$", b"", text)), UNIT
+    elif len(separator.encode()) > 1 or separator in '"\r\n\0':
+        text, separator = text.replace(separator.encode(), UNIT.encode()), UNIT
+    return _with_sound_quotes(text, separator.encode()) if b'"' in text else text, separator
 
 
-def find_separator(file: str, lines: list[str], source: Source) -> str:
-    if source.separator:
-        return spelled(source.separator)
-    tried = {mark: _Trial(lines, mark, source) for mark in (*_MARKS, WIDE_GAPS, SPACES)}
-    unquoted = _without_quoted(lines)
-    marks = [mark for mark in _MARKS if tried[mark].works and (mark in unquoted or mark not in ",;")]
-    marks = [mark for mark in marks if mark != source.member_separator or tried[mark].named]
-    if not any(trial.named for trial in tried.values()) and _is_one_list_a_line(lines[0], marks, source):
-        return UNIT
-    if ";" in marks and "," in marks and not re.search(r"(?<!\d),|,(?!\d)", unquoted):
-        marks.remove(",")  # decimal commas
-    spaces, gaps = tried[SPACES], tried[WIDE_GAPS]
-    if not marks:
-        return WIDE_GAPS if gaps.works and gaps.beats(spaces) else SPACES if spaces.works else _first_present(tried)
+def _with_sound_quotes(text: bytes, mark: bytes) -> bytes:
+    """Quotes inside a quoted cell are doubled, and one that never closes becomes text and swallows no rows."""
+    # Between tabs a quote is often plain text, so there a cell is trusted to hold tabs or line breaks but not both.
+    inside = rb'(?:[^"]++|"")*+' if mark in b",; " else rb'(?:(?:[^"\n]++|"")*+|(?:[^"<>]++|"")*+)'
+    sound = rb'(?:[^"]++|(?<=[^<>\n])"|"%b" *(?=[<>\n]))*+' % inside
+    flawed = rb'"((?:(?![<>]"|\t).)*?)"(?=[<>](?! )|\n)|("[^<>\n]*)'
+    if mark + b' "' in text or b'  "' in text or b'\n "' in text or text.startswith(b' "'):
+        # A parser sees a quote only at the very start of a cell.
+        text = re.sub(rb'(?m)(^|%b) *+("(?:[^"]|"")*+")' % re.escape(mark), rb"\1\2", text)
 
-    best = max(marks, key=lambda mark: (tried[mark].named, tried[mark].share, tried[mark].tight))
-    if best == "\t" and spaces.share > tried[best].share and not any(" " in line for line in lines[1:]):
-        return SPACES  # columns aligned with runs of tabs
+    def mended(found: re.Match[bytes]) -> bytes:
+        cell = found[2] or found[3]
+        return found[1] + (b'"%b"' % cell.replace(b'"', b'""') if cell else b"")
+
+    return re.sub((rb"(%b)(?:%b|\Z)" % (sound, flawed)).replace(b"<>", re.escape(mark)), mended, text)
+
+
+def rows_of(text: str, mark: str) -> list[list[str]]:
+    """A little text from `as_csv`, as far as Python's reader takes it."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(csv.reader(re.findall(".*\n|.+", text), delimiter=mark))
+    return rows or [text.partition("\n")[0].split(mark)]
+
+
+class Trial(NamedTuple):
+    """How well one separator cuts the top of a file. The greater trial is the better."""
+
+    named: bool
+    # Of the rows, those with the usual number of cells; 0 if that is one cell.
+    share: float
+    # In "Smith, J.;Doe, A." and in "a; b,c" the mark that a space follows is punctuation.
+    tight: bool
+    width: int
+
+
+def trial(top: bytes, separator: str, source: Source) -> Trial:
+    text, mark = as_csv(top, separator)
+    rows = [row for row in rows_of(text.decode(), mark) if any(map(str.strip, row))] or [[""]]
+    # In "source, target, time" the spaces cut out known names too, but leave commas on them.
+    headers = (
+        i for i, row in enumerate(rows[:40]) if row[1:] and not re.search(r"[\t;|]|,$|,\S", "\n".join(row), re.M)
+    )
+    header = next((i for i in headers if names_columns(rows[i], source)), None)
+    below = rows[header + 1 :] or rows if header is not None else rows
+    count, width = max((count, width) for width, count in Counter(map(len, below)).items())
+    share = (
+        sum(len(row) == width for row in rows[header:]) / len(rows[header:]) * (width > 1 and 2 * count >= len(below))
+    )
+    return Trial(header is not None, share, not any(cell[:1] == " " for row in rows for cell in row[1:]), width)
+
+
+def find_separator(file: str, top: bytes, source: Source) -> str:
+    tried = {mark: trial(top, mark, source) for mark in (*_MARKS, SPACES, WIDE_GAPS)}
+    blanks = max(SPACES, WIDE_GAPS, key=lambda mark: tried[mark].share)
+    best = max(
+        (mark for mark in _MARKS if mark != source.member_separator or tried[mark].named), key=lambda m: tried[m][:3]
+    )
     if tried[best].named:
-        return best
-    if spaces.works and (spaces.named or (best == "," and _only_decimal_commas(tried[best], spaces))):
+        # Columns may be aligned with runs of tabs.
+        return SPACES if best == "\t" and b" " not in top and tried[SPACES].share > tried[best].share else best
+    first, stated = top.partition(b"\n")[0].decode().strip('" '), source.columns.model_dump(exclude_none=True)
+    is_list = not tried[best].share if source.member_separator else stated and (best in "|;" or not tried[best].share)
+    if (first.isalpha() and names_columns([first], source)) or (is_list and stated in ({}, {"members": 1})):
+        return UNIT
+    if tried[blanks].named or (tried[blanks].share and not tried[best].share):
+        return blanks
+    if not tried[best].share:
+        return next((mark for mark in (*_MARKS, SPACES) if mark.encode() in top), UNIT)
+    decimals = best == "," and b"," not in re.sub(rb"(?<= )[-+]?\d+,\d+(?=\s)", b"", top) and tried[SPACES].width > 2
+    if (decimals and tried[SPACES].share == 1) or (b" " not in top and tried[SPACES].share > tried[best].share):
         return SPACES
-    if spaces.share == 1 and all(re.fullmatch(r"\d+( +\d+)+", row[0]) for row in tried[best].rows):
+    if tried[SPACES].share == 1 and re.match(rb"\d+( +\d+)+" + re.escape(best.encode()), top):
         raise KithlabError(
-            f"{file}: both {best!r} and spaces may separate the columns of {lines[0][:60]!r}; say which "
+            f"{file}: both {best!r} and spaces may separate the columns of {first[:60]!r}; say which "
             f"with {setting('separator')}, as tab, comma, semicolon or space"
         )
     return best
-
-
-def _is_one_list_a_line(first: str, marks: list[str], source: Source) -> bool:
-    if first.strip('" ').isalpha() and names_columns([first], source):
-        return True
-    stated = source.columns.model_dump(exclude_none=True)
-    if stated not in ({}, {"members": 1}):
-        return False
-    return not marks if source.member_separator else bool(stated) and set(marks) <= {"|", ";"}
-
-
-def _without_quoted(lines: list[str]) -> str:
-    return re.sub(r'"[^"\n]*"', '""', "\n".join(lines))
-
-
-def _first_present(tried: dict[str, "_Trial"]) -> str:
-    """With no regular separator, the first that occurs at all lets the message name a ragged line."""
-    return next((mark for mark, trial in tried.items() if any(len(row) > 1 for row in trial.rows)), UNIT)
-
-
-def _only_decimal_commas(commas: "_Trial", spaces: "_Trial") -> bool:
-    with_commas = [cell for row in spaces.rows for cell in row if "," in cell]
-    decimals = all(re.fullmatch(r"[-+]?\d+,\d+", cell) for cell in with_commas)
-    return decimals and commas.width == 2 and spaces.width > 2
-
-
-class _Trial:
-    """How well one separator cuts the sample."""
-
-    def __init__(self, lines: list[str], separator: str, source: Source) -> None:
-        self.rows = [split(line, separator) for line in lines]
-        header = next((i for i, row in enumerate(self.rows[:40]) if row[1:] and names_columns(row, source)), -1)
-        widths = Counter(map(len, self.rows[header + 1 :] or self.rows))
-        self.width, count = max(widths.items(), key=lambda item: (item[1], item[0]))
-        self.share = count / widths.total()
-        # In "source, target, time" the spaces cut out known names too, but leave commas on them.
-        self.named = header >= 0 and not any(mark in cell for cell in self.rows[header] for mark in _MARKS)
-        self.works = (self.width > 1 and self.share >= 0.5) or (self.named and separator in _MARKS)
-        # In "Smith, J.;Doe, A." and in "a; b,c" the mark that a space follows is punctuation.
-        self.tight = separator not in ",;" or f"{separator} " not in _without_quoted(lines)
-
-    def beats(self, other: "_Trial") -> bool:
-        if self.named and other.named and self.share == other.share == 1:
-            return all(len(row) == self.width for row in self.rows)
-        return self.share > other.share
-
-
-def with_one_byte(text: bytes, separator: str) -> tuple[bytes, str]:
-    """The text and its separator as the CSV parser needs them. Every line keeps its number."""
-    if separator == SPACES:
-        return _single_spaced(text), SPACES
-    if separator == WIDE_GAPS:
-        return re.sub(rb" {2,}", UNIT.encode(), re.sub(rb"(?m)^ +| +$", b"", text)), UNIT
-    if len(separator.encode()) > 1 or separator in '"\r\n\0':
-        return text.replace(separator.encode(), UNIT.encode()), UNIT
-    mark = separator.encode()
-    if b'"' in text and (mark + b' "' in text or b'  "' in text or b'\n "' in text or text[:2] == b' "'):
-        # The parser sees a quote only at the very start of a cell.
-        padded = rb'(?m)(^|%b) *("(?:[^"]|"")*+")' % re.escape(mark)
-        text = re.sub(padded, rb"\1\2", text)
-    return text, separator
-
-
-def _single_spaced(text: bytes) -> bytes:
-    if b'"' in text and (b"  " in text or b"\t" in text):
-        text = re.sub(rb'("[^"\n]*")|[ \t]+', lambda found: found[1] or b" ", text)
-    else:
-        text = text.replace(b"\t", b" ")
-        while b"  " in text:
-            text = text.replace(b"    ", b" ").replace(b"  ", b" ")
-    return text.replace(b"\n ", b"\n").replace(b" \n", b"\n").removeprefix(b" ")

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NoReturn
+from itertools import repeat
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -12,22 +14,13 @@ import pyarrow.compute as pc
 from kithlab.base.arrays import BoolArray, IntArray
 from kithlab.errors import KithlabError
 
-MAX_ROWS = 200_000_000
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\ufeff"
+TEXT = pa.large_string()
 
 
 def setting(name: str, option: str | None = None) -> str:
     """How a setting is given, on the command line and in a config."""
     return f"{option or '--' + name.replace('_', '-')} (in a config, data.{name})"
-
-
-def check_size(file: str, rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise KithlabError(f"{file}: more than {MAX_ROWS:,} rows, which is the limit; take a part of it")
-
-
-def is_text(cells: pa.Array) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
 def flags(booleans: pa.Array) -> BoolArray:
@@ -38,6 +31,12 @@ def matches(cells: pa.Array, pattern: str) -> BoolArray:
     return flags(pc.match_substring_regex(cells, pattern))
 
 
+def holds(cells: pa.Array, characters: str) -> bool:
+    """Whether text has any of these ASCII characters. It is far quicker than a pattern, and spares most files one."""
+    content = np.frombuffer((cells.type == TEXT and cells.buffers()[2]) or b"", np.uint8)
+    return any((content == byte).any() for byte in characters.encode())
+
+
 def distinct(cells: pa.Array) -> tuple[pa.Array, IntArray]:
     """The distinct values in order of appearance, and each cell's position among them."""
     coded = pc.dictionary_encode(cells, null_encoding="encode")
@@ -45,52 +44,13 @@ def distinct(cells: pa.Array) -> tuple[pa.Array, IntArray]:
 
 
 def plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """One array without dictionary coding, its text as large strings."""
+    """One array without dictionary coding, its text as large strings without padding."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    if is_text(cells) or cells.type in (pa.string_view(), pa.null(), pa.binary(), pa.large_binary()):
-        cells = cells.cast(pa.large_string()).fill_null("")
+    if cells.type in (TEXT, pa.string(), pa.string_view(), pa.null(), pa.binary(), pa.large_binary()):
+        with suppress(pa.ArrowInvalid):  # bytes that are no text
+            cells = pc.utf8_trim(cells.cast(TEXT).fill_null(""), PADDING)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-
-@dataclass
-class Column:
-    cells: pa.Array
-    role: str
-    # Names the file and line of a row.
-    place: Callable[[int], str]
-    changed: Counter[str] = field(default_factory=Counter)
-
-    def fail(self, row: int, problem: str) -> NoReturn:
-        cell = self.cells[row].as_py()
-        shown = "" if cell in (None, "") else f" {str(cell)[:60]!r}"
-        raise KithlabError(f"{self.place(row)}: the {self.role}{shown} {problem}")
-
-    def refuse(self, bad: BoolArray, problem: str) -> None:
-        """Stop at the first bad row, if there is one."""
-        if count := int(bad.sum()):
-            self.fail(int(bad.argmax()), problem + (f" ({count:,} such rows)" if count > 1 else ""))
-
-    def filled(self) -> pa.Array:
-        """The cells without padding, none of them empty."""
-        if not is_text(self.cells):
-            self.refuse(flags(self.cells.is_null()), "is empty")
-            return self.cells
-        cells = pc.utf8_trim(self.cells, PADDING)
-        self.refuse(flags(pc.equal(cells, "")), "is empty")
-        return self.cells if cells.equals(self.cells) else cells
-
-
-@dataclass
-class Dialect:
-    """What a file says of itself beside its cells."""
-
-    separator: str | None = None
-    konect: bool = False
-    directed: bool | None = None
-    bipartite: bool = False
-    # Handed over in Python, where names and text were chosen by a program.
-    frame: bool = False
 
 
 @dataclass
@@ -98,38 +58,92 @@ class Table:
     file: str
     columns: list[pa.ChunkedArray]
     names: list[str] | None
-    place: Callable[[int], str]
-    dialect: Dialect = field(default_factory=Dialect)
+    # Names the file and line of a row, counted as it was before any were dropped.
+    locate: Callable[[int], str]
+
+    # What the file says of itself beside its cells.
+    separator: str | None = None
+    konect: bool = False
+    directed: bool | None = None
+    bipartite: bool = False
+    # Handed over in Python, where names and text were chosen by a program.
+    frame: bool = False
+    # How many cells the header had; and in full, the rows with more or fewer than there are columns, others null.
+    header_cells: int = 0
+    uneven: pa.ChunkedArray | None = None
+
+    # What the reading has done so far. `kept` numbers the rows that are left, once any were dropped.
+    kept: IntArray | None = None
     dropped: Counter[str] = field(default_factory=Counter)
     changed: Counter[str] = field(default_factory=Counter)
+    questions: list[str] = field(default_factory=list)
+    # Keys of `data`, as stated or as the cells have shown them.
+    settings: dict[str, Any] = field(default_factory=dict)
+    _joined: set[int] = field(default_factory=set)
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return len(self.columns[0]) if self.columns else 0
 
-    def column(self, index: int, role: str) -> Column:
-        cells = plain(self.columns[index])
-        # Keeping the joined copy in place of its pieces halves the memory.
-        self.columns[index] = pa.chunked_array([cells])
-        pa.default_memory_pool().release_unused()
-        return Column(cells, role, self.place, self.changed)
+    def place(self, row: int) -> str:
+        return self.locate(row if self.kept is None else int(self.kept[row]))
+
+    def column(self, index: int, role: str) -> "Column":
+        if index not in self._joined:
+            # Keeping the joined copy in place of its pieces halves the memory.
+            was, self.columns[index] = self.columns[index], pa.chunked_array([cells := plain(self.columns[index])])
+            if was.type == TEXT and was != self.columns[index]:
+                self.changed["cells with padding removed"] += int(flags(pc.not_equal(was, cells)).sum())
+            self._joined.add(index)
+            del was
+            pa.default_memory_pool().release_unused()
+        return Column(self.columns[index].chunk(0), role, self.place, self)
 
     def sample(self, index: int, size: int = 2000) -> pa.Array:
-        """Cells from all along a column, in order, without padding."""
-        rows = np.linspace(0, len(self) - 1, min(size, len(self))).astype(np.int64)
-        cells = plain(self.columns[index].take(rows))
-        return pc.utf8_trim(cells, PADDING) if is_text(cells) else cells
+        """Cells from all along a column, in order."""
+        return plain(self.columns[index].take(np.linspace(0, len(self) - 1, min(size, len(self))).astype(np.int64)))
+
+    def rows(self, count: int | None = None, start: int = 0) -> list[list[str]]:
+        """As text, each with as many cells as the file gave it."""
+        even = zip(*(column.slice(start, count).to_pylist() for column in self.columns), strict=True)
+        odd = self.uneven.slice(start, count).to_pylist() if self.uneven else repeat(None)
+        return [["" if c is None else str(c).strip(PADDING) for c in a or b] for a, b in zip(odd, even, strict=False)]
 
     def describe(self, index: int) -> str:
-        name = self.names[index] if self.names else ""
-        return f"column {index + 1}" + (f" ({name})" if name else "")
+        return f"column {index + 1}" + (f" ({self.names[index][:40]})" if self.names and self.names[index] else "")
 
-    def drop(self, reasons: dict[str, BoolArray]) -> None:
-        """Leave rows out, each counted under its first reason. The others keep their line numbers."""
-        gone = np.zeros(len(self), bool)
-        for reason, rows in reasons.items():
-            self.dropped[reason] += int((rows & ~gone).sum())
-            gone |= rows
-        if gone.any():
-            place = self.place
-            self.columns = [column.filter(pa.array(~gone)) for column in self.columns]
-            self.place = lambda row: place(int(np.flatnonzero(~gone)[row]))
+    def drop(self, reason: str, rows: BoolArray) -> None:
+        """Leave rows out, and count them. The others keep their line numbers."""
+        if rows.any():
+            self.dropped[reason] += int(rows.sum())
+            self.kept = np.flatnonzero(~rows) if self.kept is None else self.kept[~rows]
+            self.columns = [column.filter(~rows) for column in self.columns]
+            self.uneven = self.uneven and self.uneven.filter(~rows)
+
+
+@dataclass
+class Column:
+    cells: pa.Array
+    role: str
+    place: Callable[[int], str]
+    table: Table
+
+    def about(self, row: int, problem: str) -> str:
+        cell = self.cells[row].as_py()
+        shown = "" if cell in (None, "") else f" {str(cell)[:60]!r}"
+        return f"{self.place(row)}: the {self.role}{shown} {problem}"
+
+    def fail(self, row: int, problem: str) -> NoReturn:
+        raise KithlabError(self.about(row, problem))
+
+    def ask(self, row: int, question: str) -> None:
+        """The reading goes on with a likely answer, only to find the file's other questions."""
+        self.table.questions.append(self.about(row, question))
+
+    def refuse(self, bad: BoolArray, problem: str) -> None:
+        """Stop at the first bad row, if there is one."""
+        if count := int(bad.sum()):
+            self.fail(int(bad.argmax()), problem + (f" ({count:,} such rows)" if count > 1 else ""))
+
+    def change(self, cells: pa.Array, reason: str) -> None:
+        self.table.changed[reason] += int(flags(pc.not_equal(self.cells, cells)).sum())
+        self.cells = cells

@@ -1,6 +1,6 @@
 """One axis for all times: Unix seconds for the calendar, plain numbers (years, steps) as they are."""
 
-from dataclasses import dataclass
+from contextlib import suppress
 from datetime import date, datetime
 from typing import Literal
 
@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from kithlab.base.arrays import FloatArray
-from kithlab.data.reading.cells import NUMBER, Decimal, is_numeric, read_numbers
+from kithlab.data.reading.cells import NUMBER, is_numeric, read_numbers
 from kithlab.data.reading.dates import DAY, read_dates, read_with_pattern, seconds_of
-from kithlab.data.reading.table import Column, is_text, matches, setting
+from kithlab.data.reading.table import TEXT, Column, Table, matches, setting
 from kithlab.errors import KithlabError, unknown
 
 TimeKind = Literal["date", "number"]
@@ -32,45 +32,28 @@ _NO_DAYS = np.array(_NO_DATES.split(), "datetime64[D]").astype(np.int64)[:, None
 _NO_YEARS = (-1, 0, 9999)
 
 
-@dataclass
-class Times:
-    values: FloatArray
-    kind: TimeKind
-    # What was stated or found, so that a second file can be read the same way.
-    time_format: str | None = None
-    day_first: bool | None = None
-
-
 def is_calendar(cells: pa.Array) -> bool:
     return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
 
 
-def read_times(
-    column: Column,
-    time_format: str | None = None,
-    day_first: bool | None = None,
-    decimal: Decimal | None = None,
-    named_date: bool = False,
-    separator: str | None = None,
-) -> Times:
-    cells = column.filled()
+def read_times(column: Column, named_date: bool = False) -> tuple[FloatArray, TimeKind]:
+    cells, time_format = column.cells, column.table.settings.get("time_format")
     if is_calendar(cells):
-        return Times(seconds_of(cells), "date", time_format, day_first)
-    if not is_text(cells) and not is_numeric(cells):
+        return seconds_of(cells), "date"
+    if cells.type != TEXT and not is_numeric(cells):
         column.fail(0, "is neither a number nor a date")
     if time_format and "%" in time_format:
-        return Times(read_with_pattern(column, cells, time_format), "date", time_format, day_first)
+        return read_with_pattern(column, cells, time_format), "date"
     if time_format and time_format not in _NUMBER_FORMATS:
         choice = unknown("time format", time_format, _NUMBER_FORMATS)
         raise KithlabError(f"{setting('time_format')}: {choice}, or give a pattern such as %d/%m/%Y")
-    if is_text(cells) and matches(cells[:: max(1, len(cells) // 1000)], NUMBER).mean() < 0.5:
-        values, day_first = read_dates(column, cells, day_first)
-        return Times(values, "date", time_format, day_first)
+    if cells.type == TEXT and matches(cells[:: max(1, len(cells) // 1000)], NUMBER).mean() < 0.5:
+        return read_dates(column), "date"
 
-    numbers, _ = read_numbers(column, decimal, separator)
-    time_format = time_format or _format_of(column, numbers, named_date)
+    numbers = read_numbers(column)
+    time_format = column.table.settings["time_format"] = time_format or _format_of(column, numbers, named_date)
     if time_format == "number":
-        return Times(numbers, "number", time_format, day_first)
+        return numbers, "number"
     if time_format == "spreadsheet":
         seconds = np.round((numbers - _SPREADSHEET_1970) * DAY)
     elif "%" in time_format:
@@ -78,13 +61,12 @@ def read_times(
     else:
         seconds = numbers / _PER_SECOND[time_format]
     column.refuse((seconds < -6e10) | (seconds > 2.5e11), f"is no date when read as {time_format}")
-    return Times(seconds, "date", time_format, day_first)
+    return seconds, "date"
 
 
-def refuse_placeholders(column: Column, times: Times) -> None:
+def refuse_placeholders(column: Column, values: FloatArray, dated: bool) -> None:
     """A well-known stand-in for no date, over ten years and half the others' span away from them."""
-    values, dated = times.values, times.kind == "date"
-    suspect = np.isin(values // DAY, _NO_DAYS) if dated else np.isin(values, _NO_YEARS)
+    suspect = np.isin(np.floor(values / DAY).astype(np.int32), _NO_DAYS) if dated else np.isin(values, _NO_YEARS)
     if not suspect.any() or suspect.all():
         return
     low, high = values[~suspect].min(), values[~suspect].max()
@@ -92,7 +74,7 @@ def refuse_placeholders(column: Column, times: Times) -> None:
         far = max((high - low) / 2, 10 * (366 * DAY if dated else 1))
         column.refuse(
             suspect & ((values < low - far) | (values > high + far)),
-            "is far from the others, and can only be a placeholder. Give such rows their time or remove them, "
+            "is far from the others, and can only be a placeholder. Drop such rows with --missing, "
             f"or go without times with {setting('columns', '--columns time=none')}",
         )
 
@@ -134,18 +116,16 @@ def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | 
     if time_kind is None:
         raise KithlabError(f"the split is cut at {value}, but the data has no time column")
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
-    column = Column(pa.array([text], pa.large_string()), "cut", lambda _: "split")
+    column = Column(pa.array([text], TEXT), "cut", lambda _: "split", Table("split", [], None, str))
     is_number = matches(column.cells, NUMBER)[0]
     if time_kind == "number":
         if not is_number:
             column.fail(0, "must be a plain number, such as a year, as the data's times are")
-        return float(read_numbers(column, ".")[0][0])
-    if is_number and (year := read_numbers(column, ".")[0][0]) in range(1000, 10_000):
-        column.cells = pa.array([f"{year:.0f}-01-01"], pa.large_string())
-    try:
-        cut = read_times(column)
-    except KithlabError:
-        cut = None
-    if cut is None or cut.kind != "date":
-        column.fail(0, "must be a year, a date such as 2017-06-30 or a Unix time, as the data is dated")
-    return float(cut.values[0])
+        return float(read_numbers(column)[0])
+    if is_number and (year := read_numbers(column)[0]) in range(1000, 10_000):
+        column.cells = pa.array([f"{year:.0f}-01-01"], TEXT)
+    with suppress(KithlabError):
+        values, kind = read_times(column)
+        if kind == "date" and not column.table.questions:
+            return float(values[0])
+    column.fail(0, "must be a year, a date such as 2017-06-30 or a Unix time, as the data is dated")

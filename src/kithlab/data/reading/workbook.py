@@ -1,82 +1,83 @@
-"""An xlsx sheet as a table of text, read from there on like any other."""
+"""A sheet of an Excel workbook as a table of text, read from there on like any other."""
 
+import io
 import warnings
-from collections import Counter
+import zipfile
+from collections.abc import Iterator
 from datetime import date, time
-from itertools import islice
-from typing import IO, Any
+from itertools import chain, islice
+from typing import Any
 
-import openpyxl
 import pyarrow as pa
 
 from kithlab.config.source import Source
-from kithlab.data.reading.heading import SAMPLE_ROWS, find_heading, names_columns, tidy
-from kithlab.data.reading.table import Table, setting
+from kithlab.data.reading.heading import SAMPLE_ROWS, headed
+from kithlab.data.reading.limits import MAX_COLUMNS, check_size
+from kithlab.data.reading.table import TEXT, Table, setting
 from kithlab.errors import KithlabError, unknown
 
-
-def read_workbook(file: str, content: IO[bytes], source: Source) -> Table:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            sheet = _choose_sheet(file, book.worksheets, source)
-            rows = _rows(sheet, source)
-    except KithlabError:
-        raise
-    except Exception as error:  # openpyxl has no error type of its own for a damaged file
-        raise KithlabError(f"{file}: this is not a readable xlsx workbook ({error})") from None
-
-    file = f"{file}, sheet {sheet.title!r}"
-    width = max(map(len, rows), default=0)
-    rows = [row + [""] * (width - len(row)) for row in rows]
-    heading = find_heading(file, rows[:SAMPLE_ROWS], source)
-    body = rows[heading.start :]
-    columns = [pa.chunked_array([cells], pa.large_string()) for cells in zip(*body, strict=True)]
-    table = Table(file, columns, heading.names, lambda row: f"{file}, row {heading.start + row + 1}")
-    table.dropped = Counter(heading.dropped)
-    return tidy(table, heading, comments=None)
+# A row's filled cells by their columns, so that a far cell costs no more than a near one.
+Rows = Iterator[dict[int, str]]
 
 
-def _choose_sheet(file: str, sheets: list[Any], source: Source) -> Any:
-    titles = [sheet.title for sheet in sheets]
-    if source.sheet is not None:
-        for sheet in sheets:
-            if sheet.title.casefold() == source.sheet.casefold():
-                return sheet
-        raise KithlabError(f"{file}: {unknown('sheet', source.sheet, titles)}")
-    tops = [(sheet, _rows(sheet, source, 30)) for sheet in sheets if sheet.sheet_state == "visible"]
-    filled = [(sheet, top) for sheet, top in tops if any(top)]
-    tables = [sheet for sheet, top in filled if sum(len(row) > 1 for row in top) > 1]
-    named = [sheet for sheet, top in filled if any(names_columns(row, source) for row in top)]
-    candidates = tables or named or [sheet for sheet, _ in filled] or sheets[:1]
-    if len(candidates) > 1:
-        listed = ", ".join(repr(sheet.title) for sheet in candidates)
+def read_workbook(file: str, content: bytes, source: Source) -> Table:
+    with warnings.catch_warnings(action="ignore"):
+        sheets = dict(_sheets(file, content, source))
+        tops = {title: list(islice(rows, SAMPLE_ROWS)) for title, rows in sheets.items()}
+        title = _choose(file, tops, source.sheet)
+        rows = [*tops[title], *sheets[title]]
+    file, filled = f"{file}, sheet {title!r}", set(chain(*tops[title]))
+    blank = pa.array([""] * len(rows), TEXT)
+    columns = [
+        pa.chunked_array([pa.array([row.get(index, "") for row in rows], TEXT) if index in filled else blank])
+        for index in range(max(filled, default=0) + 1)
+    ]
+    return headed(Table(file, columns, None, lambda row: f"{file}, row {row + 1}"), source, [])
+
+
+def _sheets(file: str, content: bytes, source: Source) -> Iterator[tuple[str, Rows]]:
+    """A hidden sheet is read only if one is asked for by name."""
+    mark = source.decimal or "."
+    if content.startswith(b"PK"):
+        import openpyxl
+
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        check_size(file, unpacked=unpacked, packed=len(content))
+        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+            # Some programs write a wrong size for the sheet, which would cut it short.
+            sheet.reset_dimensions()
+            if source.sheet or sheet.sheet_state == "visible":
+                rows = (enumerate(row[:MAX_COLUMNS]) for row in islice(sheet.iter_rows(), 2**20))
+                yield sheet.title, ({i: _text(c.value, mark, c) for i, c in row if c.value is not None} for row in rows)
+    else:
+        from python_calamine import SheetVisibleEnum, load_workbook
+
+        for about in (book := load_workbook(io.BytesIO(content))).sheets_metadata:
+            if source.sheet or about.visible == SheetVisibleEnum.Visible:
+                values = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                yield about.name, ({i: _text(v, mark) for i, v in enumerate(row) if v != ""} for row in values)
+
+
+def _choose(file: str, tops: dict[str, list[dict[int, str]]], stated: str | None) -> str:
+    if stated is not None:
+        if same := [title for title in tops if title.casefold() == stated.casefold()]:
+            return same[0]
+        raise KithlabError(f"{file}: {unknown('sheet', stated, tops)}")
+    tables = [title for title, top in tops.items() if sum(len(row) > 1 for row in top[:30]) > 1]
+    tables = tables or [title for title, top in tops.items() if any(top)] or list(tops)[:1]
+    if tables[1:]:
+        listed = ", ".join(map(repr, tables))
         raise KithlabError(f"{file}: the sheets {listed} each hold a table; name one with {setting('sheet')}")
-    return candidates[0]
+    return tables[0]
 
 
-def _rows(sheet: Any, source: Source, limit: int | None = None) -> list[list[str]]:
-    # Some programs write a wrong size for the sheet, which would cut it short.
-    sheet.reset_dimensions()
-    rows = []
-    for cells in islice(sheet.iter_rows(), limit):
-        row = [_text(cell, source.decimal or ".") for cell in cells]
-        while row and not row[-1]:
-            row.pop()
-        rows.append(row)
-    return rows
-
-
-def _text(cell: Any, decimal: str) -> str:
-    value = cell.value
-    if value is None:
-        return ""
+def _text(value: Any, decimal: str, cell: Any = None) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    if value != int(value):
-        return repr(value).replace(".", decimal)
+    # A sheet keeps 15 digits. Written with an exponent, a longer number is refused as an id.
+    if value != int(value) or abs(value) >= 1e15:
+        return (repr(value) if abs(value) < 1e15 else f"{value:.14E}").replace(".", decimal)
     # The format 000 shows 7 as 007, which is the id that the user sees.
-    digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-    return str(int(value)).zfill(digits)
+    return str(int(value)).zfill(len(cell.number_format) if cell and set(cell.number_format) == {"0"} else 0)

@@ -1,0 +1,80 @@
+"""Graph files as a table of their edges, with the edges' attributes as further columns."""
+
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from kithlab.data.reading.limits import check_size
+from kithlab.data.reading.records import table_of
+from kithlab.data.reading.table import Table
+from kithlab.errors import KithlabError
+
+
+def _edges(file: str, graph: Any) -> Table:
+    """Nodes go by their names or labels, if each has one of its own."""
+    choices = (dict(graph.nodes(data=key, default="")) for key in ("name", "label"))
+    ids = next((each for each in choices if len(set(each.values()) - {""}) == len(graph)), {n: n for n in graph})
+    usual = {"weight": 1} if any("weight" in more for *_, more in graph.edges(data=True)) else {}
+    usual = {"source": "", "target": ""} | usual | graph.graph.get("edge_default", {})
+    edges = (usual | more | {"source": ids[a], "target": ids[b]} for a, b, more in graph.edges(data=True))
+    return replace(table_of(file, edges, "edge"), directed=graph.is_directed())
+
+
+def read_graphml(file: str, text: str) -> Table:
+    import networkx as nx
+
+    return _edges(file, nx.parse_graphml(text, force_multigraph=True))
+
+
+def read_gml(file: str, text: str) -> Table:
+    import networkx as nx
+
+    # Most programs repeat an edge without announcing that they will.
+    return _edges(file, nx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1), label="id"))
+
+
+def read_pajek(file: str, text: str) -> Table:
+    import networkx as nx
+
+    # networkx knows no comments, empty sections or unlisted vertices, and takes all links for those of one section.
+    text = re.sub(r"(?im)^\*(arcs|edges).*\n(?=\*|\Z)", "", re.sub(r"(?m)^[ \t]*(%.*)?\n", "", text))
+    found = re.fullmatch(
+        r"(?i)[^\n]*?\n?\*vertices\s+\d+( +\d+)? *\n((?:[^*].*\n)*+)(\*(arcs|edges|matrix)\b.*\n[^*]*)", text
+    )
+    if not found:
+        raise KithlabError(f"{file}: a Pajek file is read if it has one section of *Arcs or of *Edges; export GraphML")
+    vertices = found[2].splitlines()
+    graph = nx.parse_pajek([f"*vertices {len(vertices)}", *vertices, *found[3].splitlines()])
+    if sum("id" in node for node in graph.nodes.values()) < len(vertices):
+        raise KithlabError(f"{file}: two vertices have the same label; give each its own")
+    return replace(_edges(file, graph), bipartite=bool(found[1]))
+
+
+def read_edge_list(file: str, text: str) -> Table:
+    """As networkx writes one: a node may be a tuple, and a dictionary may follow."""
+    import networkx as nx
+
+    lines = re.sub(r"(?m)^(\(.*?\)|\S+) (\(.*?\)|\S+) ?([\d.e+-]+$)?", r"\1\t\2\t\3", text)
+    lines = re.sub(r"(?m)\t([\d.e+-]+)$", r"\t{'weight': \1}", lines).replace("\t\n", "\n")
+    graph = nx.parse_edgelist(lines.splitlines(), comments=None, delimiter="\t", create_using=nx.MultiDiGraph)
+    if graph.number_of_edges() != len(re.findall(r"\S.*", text)):
+        raise KithlabError(f"{file}: a line of this list of edges does not have two nodes")
+    return replace(_edges(file, graph), directed=None)
+
+
+def read_matrix_market(file: str, text: str) -> Table:
+    from scipy import sparse
+    from scipy.io import mminfo, mmread
+
+    content = b"%%" + text.lstrip().lstrip("%").encode()
+    height, width, entries, _, values, symmetry = mminfo(io.BytesIO(content))
+    check_size(file, entries)
+    matrix = sparse.coo_array(mmread(io.BytesIO(content), spmatrix=False))
+    matrix = sparse.tril(matrix) if symmetry == "symmetric" else matrix
+    cells = pa.table({"source": matrix.row + 1, "target": matrix.col + 1, "weight": matrix.data})
+    cells = cells.drop_columns(["weight"] * (values == "pattern"))
+    table = Table(file, cells.columns, cells.column_names, lambda row: f"{file}, entry {row + 1}")
+    return replace(table, directed=symmetry != "symmetric", bipartite=height != width)

@@ -1,0 +1,82 @@
+"""Tables that do not have one event to a row with its ids first: matrices, adjacency lists, rows of odd lengths."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kithlab.data.reading.kinds import QUANTITIES, Kind, numbers_the_rows, overlap, rough_numbers
+from kithlab.data.reading.table import TEXT, Table, matches, setting
+from kithlab.errors import KithlabError
+
+Kinds = Callable[[int], Kind]
+
+
+def gather(table: Table, start: int) -> int:
+    """Make one column of lists out of each row's cells from `start` on, and give its index."""
+    lists = pa.array([[cell for cell in row[start:] if cell] for row in table.rows()], pa.list_(TEXT))
+    table.columns[start:], table.uneven, table.header_cells = [pa.chunked_array([lists])], None, 0
+    table.names = table.names and table.names[: start + 1]
+    return start
+
+
+def refuse_matrix(table: Table, kind: Kinds) -> None:
+    width = len(table.columns)
+    labelled = width > 2 and table.names and table.names[1:] == list(map(str, table.columns[0][:width].to_pylist()))
+    if labelled or (width > 4 and all(kind(i) in (*QUANTITIES, Kind.EMPTY) for i in range(1, min(width, 50)))):
+        raise KithlabError(
+            f"{table.file}: this looks like a matrix. Give each filled cell a row of its own, as pandas' melt does, "
+            f"or save it as Matrix Market. If each row is an event after all, name its ids with {setting('columns')}"
+        )
+
+
+def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Kinds) -> tuple[Any, ...]:
+    """Why the first two columns of a table without names may not be its ids, and then the plausible readings."""
+    (a, b), is_network, rows = shape, shape[0] == "source", table.rows(400)
+    kinds, samples = list(map(kind, free)), [table.sample(index) for index in free[:3]]
+    is_size = len(rows[0]) == 3 and rows[0][2] == str(len(table) - 1) and "".join(rows[0]).isdecimal() and rows[5:]
+    if is_size and all(rough_numbers(samples[i]).max() <= int(rows[0][i]) for i in (0, 1)):
+        cure = "Remove it, or put a banner above it, such as %%MatrixMarket matrix coordinate pattern symmetric"
+        raise KithlabError(f"{table.place(0)}: this is the size line of a Matrix Market file. {cure}")
+    as_lists: list[Any] = [{"source": 0, "target": "rest"}, {"user": 0, "item": "rest"}, {"members": "rest"}]
+    lengths = {sum(map(bool, row)) for row in rows}
+    if is_network and len(lengths) > 2 and len(set(kinds)) < 3 and not {Kind.LISTS, Kind.UNIX_TIMES} & set(kinds):
+        if table.uneven or overlap(*samples[1:]) > 0.3:
+            return "the rows differ in length, as in an adjacency list or a list of groups", *as_lists
+    refuse_matrix(table, kind)
+    if is_network and Kind.LISTS in kinds[: None if Kind.YEARS in kinds else 2]:
+        at, years = free[kinds.index(Kind.LISTS)], {"time": i for i in free if kind(i) is Kind.YEARS}
+        return f"column {at + 1} seems to hold lists", {"members": at} | years, *[{a: 0, b: 1}] * (not years)
+    if len(free) < 4 - is_network:
+        return ()
+    # Two columns of one set of ids have much in common.
+    early, late = overlap(*samples[:2]), overlap(*samples[1:]) * is_network
+    unmoved, moved = {a: free[0], b: free[1]}, {a: free[1], b: free[2]}
+    if kinds[2] is Kind.TEXT and min(early, late) > 0.3:
+        return "column 3 holds the same ids as column 2, as in an adjacency list", as_lists[0], as_lists[2], unmoved
+    timed = [{"time": free[0]} | moved] * (kinds[0] is not Kind.TEXT and Kind.UNIX_TIMES not in kinds[1:])
+    if numbers_the_rows(table, free[0]):
+        return f"column {free[0] + 1} may hold ids, or row numbers", moved, *timed, *[unmoved] * (late < 0.5)
+    if late > 3 * early + 0.05 or (timed and kinds[0] in (Kind.UNIX_TIMES, Kind.YEARS) and kinds[0] not in kinds[1:]):
+        return f"column {free[0] + 1} may not hold ids", *(timed or [moved]), *[unmoved] * (late < 0.5)
+    return ()
+
+
+def check_rows(table: Table, used: list[int], amount: int | None, kind: Kinds) -> None:
+    """Surplus cells are harmless if they can only belong to a column that comes after all the used ones."""
+    width, named, last = len(table.columns), table.header_cells or len(table.columns), max(used)
+    lengths = np.asarray(pc.list_value_length(table.uneven).fill_null(width)) if table.uneven else np.array([width])
+    long = np.broadcast_to(lengths > width, len(table))
+    for index in set(range(named, width)) - set(used) if table.separator not in ("\t", None) else ():
+        long = long | matches(table.columns[index], r"\S")
+    if long.any() and last < named - 1 and Kind.TEXT not in map(kind, set(range(last)) - set(used)):
+        # Unless the separator is the comma of `Doe, J.` or of `2,5`.
+        start = pc.binary_join_element_wise(*table.columns[: last + 2], pa.scalar("\n", TEXT))
+        long = long & matches(start, r"\n .*\n" + r"|\n\d+\n\d+$" * (amount == last and table.separator == ","))
+    if (bad := long | (lengths < max(named, last + 1))).any():
+        (cells,) = table.rows(1, row := int(bad.argmax()))
+        cure = "Put a cell that holds the separator in quotes" if long[row] else "Complete or remove it"
+        problem = f"is too {'long' if long[row] else 'short'}, with {len(cells)} cells for {named} columns. {cure}"
+        raise KithlabError(f"{table.place(row)}: the row {str(table.separator).join(cells)[:80]!r} {problem}")

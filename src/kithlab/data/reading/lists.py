@@ -1,0 +1,176 @@
+"""Cells that list several people, such as a paper's authors or a mail's recipients, cut into names."""
+
+import ast
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kithlab.base.arrays import IntArray
+from kithlab.data.reading.missing import Missing
+from kithlab.data.reading.separators import spelled
+from kithlab.data.reading.table import TEXT, Column, distinct, flags, holds, matches, plain, setting
+from kithlab.errors import KithlabError
+
+_ADDRESS = r"(?<![^\s<>,;\"])[^\s<>,;\"@]+@[^\s<>,;\"]+"
+# What exports write where they name nobody. OpenAlex gives one id to all the authors that it does not know.
+_NOBODY = r"(?i)^(\pP*|(and )?others\.?|et\.? al\.?|\[?anonymous\]?\.?|\[?no authors? .*|.*\bA9999999999)$"
+# A last `and`, and commas other than those before initials or `Jr.`.
+_COMMAS = r",?\s+(?:and|&)\s+|,(?!\s*(?:(?:%s[ -]*)++|(?:[JS]r|I{2,3}|IV|\d(?:nd|rd|th))\.?\s*)(?:,|$|and |& ))"
+_QUESTION = f"is not clearly a list; say what separates its names with {setting('member_separator')}, or give none"
+# Names, and the row that each comes from.
+Names = tuple[Column, IntArray]
+
+
+def is_listed(cells: pa.Array) -> bool:
+    """Whether the cells are lists already, or are written as Python or JSON writes one."""
+    written = holds(cells, "[") and matches(cells, r"(?s)^(\[.*\])?$").all()
+    return bool(written) or isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def members(column: Column) -> Names:
+    separator = column.table.settings.get("member_separator")
+    if not separator and column.cells.type == TEXT and not is_listed(column.cells):
+        separator = column.table.settings["member_separator"] = _separator(column.cells)
+        if not separator:
+            column.ask(int(matches(column.cells, "[,;&|]| and ").argmax()), _QUESTION)
+            separator = "none"
+    return _split(column, separator)
+
+
+def _separator(cells: pa.Array) -> str | None:
+    shares = {mark: flags(pc.match_substring(cells, mark)).mean() for mark in ("|", ";", " and ", ",", "\n")}
+    present = [mark for mark in shares if shares[mark]]
+    # As in `Lee A, Kim BC; Study Group.` and `Lee, A., Kim, B.C.`, but not `Lee, A; Kim, BC`.
+    if "," in present and "|" not in present and matches(cells, r"[ .-]\p{Lu}{1,4}\.?, ").mean() >= shares[","] / 2:
+        return ","
+    if common := [mark for mark in "|;" if shares[mark] >= 0.1]:
+        return common[0]
+    if present[:1] == [" and "] and matches(cells, r"(?s) and [^,]*,|and .* and ").any():
+        return " and "
+    if "," in present and not {"|", ";"} & set(present):
+        # Names written `Smith, John` leave an odd number of commas in every cell.
+        return "," if (np.asarray(pc.count_substring_regex(cells, ",? and |,")) % 2 == 0).mean() >= 0.2 else None
+    return present[0] if present and "," not in present else None
+
+
+def labels(ids: Column, rows: IntArray, names: Column) -> dict[str, str]:
+    """Each id's name, from the rows that have as many of both."""
+    names, places = _split(names, None if is_listed(names.cells) else _separator(names.cells) or "none")
+    filled, size = matches(ids.cells.cast(TEXT), "."), len(ids.table)
+    even = np.bincount(rows[filled], minlength=size) == np.bincount(places, minlength=size)
+    keys = ids.cells.cast(TEXT).filter(filled & even[rows]).to_pylist()
+    return dict(zip(keys, names.cells.filter(even[places]).to_pylist(), strict=True))
+
+
+def recipients(first: Column, second: Column, seems_lists: bool, missing: Missing) -> tuple[Column, IntArray | None]:
+    """The second ids, with their rows if a cell has several. Addresses, in both columns, lose the names beside them."""
+    table, separator = first.table, first.table.settings.get("member_separator")
+    mailed = [
+        holds(e.cells, "@") and holds(e.cells, ",; <") and matches(e.cells, r"\w@\w").mean() > 0.5
+        for e in (first, second)
+    ]
+    if mailed[0]:
+        senders = _each(first, _addresses)
+        first.refuse(np.asarray(pc.list_value_length(senders)) > 1, "lists several addresses; give each a row")
+        first.change(plain(pc.list_element(senders, 0)), "addresses read without the name beside them")
+    if not separator and not (listed := is_listed(second.cells) and not is_listed(first.cells)):
+        separator = table.settings["member_separator"] = "@" if mailed[1] else _recipient_separator(first, second)
+        if seems_lists and not separator:
+            second.ask(int(matches(second.cells, "[;|]").argmax()), _QUESTION)
+    if separator == "none" or not (separator or listed):
+        return second, None
+    second, rows = people(*_split(second, separator), missing)
+    table.dropped[f"rows with no {second.role}"] += len(table) - (filled := len(np.unique(rows)))
+    table.changed["events added for cells that list several ids"] += len(rows) - filled
+    return second, rows
+
+
+def _recipient_separator(first: Column, second: Column) -> str | None:
+    """A mark that no sender has, between pieces of which most are ids on their own somewhere."""
+    for mark in (mark for mark in ";|,\n" if holds(second.cells, mark) and not holds(first.cells, mark)):
+        cells = second.cells.unique()
+        senders = (
+            first.cells.unique().cast(TEXT) if first.role == "source" and not first.cells.type.num_fields else cells
+        )
+        pieces = plain(pc.list_flatten(pc.split_pattern(cells.filter(pc.match_substring(cells, mark)), mark)))
+        if flags(pc.is_in(pieces, pa.concat_arrays([cells, senders]))).sum() >= max(2, len(pieces) / 2):
+            return mark
+    return None
+
+
+def _split(column: Column, separator: str | None) -> Names:
+    """Without a separator the cells are lists, typed or written."""
+    lists, mark = column.cells, separator and spelled(separator)
+    if lists.type != TEXT:
+        lists = lists if is_listed(lists) else column.fail(0, "is not a list of names")
+    elif not mark or mark == "@":
+        lists = _each(column, _addresses if mark else _literal)
+    elif mark.strip() == "and":
+        lists = _each(column, lambda cell: [n.strip("{}") for n in re.split(r"\s+and\s+(?![^{}]*\})", cell)])
+    elif mark.strip() == "," and column.role.startswith("member"):
+        # Capitals without full stops are initials only where nearly every list has them after its first comma.
+        bare = matches(lists, r"^$|^[^,]*\p{Ll}, \p{Lu}{1,3}(,|$)").mean() >= 0.9
+        lists = _each(column, lambda cell: _by_commas(cell, r"[^\W\d_a-z]" + (r"\.?" if bare else r"[a-z]?\.")))
+    else:
+        lists = pc.split_pattern(lists, mark)
+    rows = np.asarray(pc.list_parent_indices(lists))
+    return replace(column, cells=plain(pc.list_flatten(lists)), place=lambda at: column.place(rows[at])), rows
+
+
+def _each(column: Column, cut: Callable[[str], list[Any]]) -> pa.Array:
+    (spellings, codes), lists = distinct(column.cells), []
+    try:
+        for cell in spellings.to_pylist():
+            lists.append([name.encode() for name in cut(cell)])
+    except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
+        column.fail(int((codes == len(lists)).argmax()), "is not a list of quoted names; join them with | instead")
+    return pa.array(lists, pa.list_(TEXT)).take(codes)
+
+
+def _literal(cell: str) -> list[Any]:
+    try:
+        items = json.loads(cell)
+    except ValueError:
+        # NumPy writes no commas, and Python would join its names into one.
+        items = ast.literal_eval(re.sub(r"(?<=[^\s,\[]['\"])\s+(?=['\"])", ",", cell[:1_000_000]))
+    # OpenAlex and Semantic Scholar describe each author by an object.
+    for keys in ("author",), ("id", "authorId", "name"):
+        items = [next((it[key] for key in keys if key in it), it) if isinstance(it, dict) else it for it in items]
+    return ["" if name is None else str(name) if isinstance(name, int | float) else name for name in items]
+
+
+def _addresses(cell: str) -> list[str]:
+    pieces = re.sub(r'"[^"]*"(?=\s*<)', "", cell).split(";")
+    return list(dict.fromkeys(each.strip("'") for piece in pieces for each in re.findall(_ADDRESS, piece) or [piece]))
+
+
+def _by_commas(cell: str, initial: str) -> list[str]:
+    """PubMed sets a collective's name, which may hold anything, between semicolons."""
+    pieces = [(piece, not at or re.search(r" [A-Z]{1,3}\.?,", piece)) for at, piece in enumerate(cell.split(";"))]
+    return [name for piece, cut in pieces for name in (re.split(_COMMAS % initial, piece) if cut else [piece])]
+
+
+def people(names: Column, rows: IntArray, missing: Missing) -> Names:
+    """The names that stand for someone, without what their lists added to them."""
+    gone = missing.find(names, is_id=True)
+    if names.cells.type == TEXT and len(rows):
+        spellings, codes = distinct(names.cells)
+        clean = pc.replace_substring_regex(spellings, r"\s*\n\s*", " ")
+        bare = pc.utf8_rtrim(clean := pc.replace_substring_regex(clean, r",? et\.? al\.?$", ""), ".")
+        gone |= matches(clean, _NOBODY)[codes]
+        # A full stop ends the list, not the name, if few other names have one or this name also comes without.
+        dotted, last = flags(pc.ends_with(clean, "."))[codes], np.append(rows[1:] != rows[:-1], True)
+        ends_lists = 2 * dotted[last].sum() > last.sum() and 2 * dotted[~last].sum() < (~last).sum()
+        stops = (last & ends_lists) | flags(pc.is_in(bare, clean))[codes]
+        tidied = pa.concat_arrays([clean, bare]).take(codes + len(clean) * stops)
+        names.change(tidied, "names that lost a full stop, a line break or `et al.`")
+    if not len(kept := np.flatnonzero(~gone)):
+        raise KithlabError(f"{names.table.file}: no list of the {names.role} names anybody")
+    names.table.changed["entries of lists that name nobody, left out"] += int(gone.sum())
+    return replace(names, cells=names.cells.take(kept), place=lambda at: names.place(kept[at])), rows[kept]

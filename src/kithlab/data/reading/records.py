@@ -1,0 +1,104 @@
+"""Files of records, each with fields by name: JSON, and the references of RIS, MEDLINE, Web of Science and BibTeX."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+
+from kithlab.data.reading.limits import check_size
+from kithlab.data.reading.table import TEXT, Table
+from kithlab.errors import KithlabError
+
+Record = dict[str, Any]
+
+
+def table_of(file: str, records: Iterable[Record], unit: str = "record") -> Table:
+    """Every cell is text, so a field may change its type from one record to the next. Lists are written as JSON."""
+    flat, cells = (dict(_cells(record)) for record in records), pa.table({})
+    while batch := list(islice(flat, 50_000)):
+        names = dict.fromkeys(chain(cells.column_names, *batch))
+        check_size(file, len(cells), len(names))
+        more = pa.table({name: pa.array([row.get(name) for row in batch], TEXT) for name in names})
+        cells = pa.concat_tables([cells, more], promote_options="default")
+    return Table(file, cells.columns, cells.column_names, lambda row: f"{file}, {unit} {row + 1}")
+
+
+def _cells(record: Record, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    for name, value in record.items():
+        if isinstance(value, dict) and not prefix:
+            yield from _cells(value, f"{name}.")
+        elif value is not None:
+            yield (
+                prefix + name,
+                (value if isinstance(value, str) else json.dumps(value)).encode(errors="backslashreplace"),
+            )
+
+
+def read_json(file: str, text: str) -> Table:
+    """Objects, one after another or in an array. Numbers keep their digits."""
+    decoder, content = json.JSONDecoder(parse_int=str, parse_float=str), re.compile(r"[^\s,\[\]]")
+
+    def objects(end: int = 0) -> Iterator[Record]:
+        while start := content.search(text, end):
+            record, end = decoder.raw_decode(text, start.start())
+            if not isinstance(record, dict) or (not start.start() and end >= len(text) - 1 and "[" in text):
+                raise KithlabError(f"{file}: this JSON is no list of events; write an object for each, one to a line")
+            yield record
+
+    return table_of(file, objects())
+
+
+def _paper(authors: list[str], date: str) -> Record:
+    return {"authors": authors, "year": year[0] if (year := re.search(r"\d{4}", date)) else None}
+
+
+def read_tagged(file: str, text: str) -> Table:
+    """RIS, MEDLINE and Web of Science's plain text."""
+    import rispy
+
+    parser, dates = rispy.RisParser, ["PY", "Y1", "DA"]
+    if re.search(r"(?m)^PMID- ", text):
+        # MEDLINE is RIS with longer tags, none of which is needed, and without an end to a record.
+        text, dates = re.sub(r"(?m)^(?![A-Z]{2}  -).*", "", text.replace("PMID- ", "ER  - \nTY  - ")), ["DP"]
+    if re.search(r"(?m)^TY  - ", text):
+        # rispy would take the rest of a wrapped name for another author.
+        text = re.sub(r"\n(?![A-Z][A-Z\d]  -)", " ", text)
+    else:
+        parser, dates = rispy.WokParser, ["PY", "EA"]
+    tags = {tag: tag for tag in (parser.START_TAG, "AU", "A1", *dates)}
+    papers = rispy.loads(f"{text}\nER  - ", implementation=parser, mapping=tags, skip_unknown_tags=True)
+    if len(papers) != len(re.findall(rf"(?m)^{parser.START_TAG} ", text)):
+        raise KithlabError(f"{file}: a record does not end with the line ER")
+    dated = (" ".join(paper.get(tag, "") for tag in dates) for paper in papers)
+    return table_of(file, map(_paper, (paper.get("AU", paper.get("A1", [])) for paper in papers), dated))
+
+
+def read_bibtex(file: str, text: str) -> Table:
+    import bibtexparser
+    from bibtexparser.middlewares import RemoveEnclosingMiddleware, names
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    library, spellings, latex = bibtexparser.parse_string(text), dict[str, str](), LatexNodes2Text()
+
+    def decoded(name: str) -> str:
+        return " ".join(latex.latex_to_text(re.sub(r"(?<!\\)([&%])", r"\\\1", name)).split())
+
+    @cache
+    def person(name: str) -> str:
+        """`Ann Lee` and `Lee, Ann` are one person, who keeps the first spelling."""
+        parts = names.parse_single_name_into_parts(name, strict=False)
+        return spellings.setdefault(decoded(parts.merge_last_name_first), decoded(name))
+
+    entries: list[Any] = library.entries
+    for block in library.failed_blocks:
+        # A key or a field that comes twice does no harm.
+        if (entry := block.ignore_error_block) is None:
+            raise KithlabError(f"{file}, line {(block.start_line or 0) + 1}: this entry's braces or commas are wrong")
+        entries += RemoveEnclosingMiddleware().transform(bibtexparser.Library([entry])).entries
+    papers = [{field.key.lower(): str(field.value) for field in entry.fields} for entry in entries]
+    authors = (list(map(person, names.split_multiple_persons_names(paper.get("author", "")))) for paper in papers)
+    return table_of(file, map(_paper, authors, (paper.get("year", paper.get("date", "")) for paper in papers)))
