@@ -67,7 +67,7 @@ def test_users_and_items_stay_apart():
         (table((1, 2)), "user_knn", {"kk": 3}, "did you mean 'k'"),
         (table((1, 2)), "stacked", {}, "only in a study"),
         (table((1, 2)), "popularity", {"half_life": 0.1}, "needs a time column"),
-        (table((1, 2), (None, 3)), "jaccard", {}, "index 1: the source is empty"),
+        (table(("a", "b"), ("NA", "c")), "jaccard", {}, "index 1: the source 'NA' may mean no value"),
         (table((1, 1)), "jaccard", {}, "no row links two different ids"),
         (table(), "jaccard", {}, "no rows"),
         (pd.DataFrame({"a": [1]}), "jaccard", {}, "does not name the source"),

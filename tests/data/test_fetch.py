@@ -1,5 +1,6 @@
 import hashlib
 import socket
+import ssl
 import subprocess
 import sys
 import tarfile
@@ -13,7 +14,7 @@ from typing import get_args
 import pytest
 
 from kithlab.config.source import DataName, Source
-from kithlab.data.fetch import data_sets, locate
+from kithlab.data.fetch import content_hashes, data_sets, locate
 from kithlab.errors import KithlabError
 
 RATINGS = "1\t2\t3\t881250949\n"
@@ -62,7 +63,7 @@ def test_offline_it_says_where_to_put_the_file(monkeypatch, archive):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         serve_ml_100k(monkeypatch, f"http://127.0.0.1:{deaf.getsockname()[1]}", archive)
-        with pytest.raises(KithlabError, match=r"ml-100k\.zip \(no connection\)") as refusal:
+        with pytest.raises(KithlabError, match=r"ml-100k\.zip \(Connection refused\)") as refusal:
             locate(Source(name="ml-100k"))
         place = Path(str(refusal.value).split("save it as ")[1])
         place.write_text("something else")
@@ -83,6 +84,31 @@ def test_bad_downloads(server, archive, tmp_path):
         locate(Source(url=url, sha256=sha256(archive), member="u.data"))
 
 
+def test_a_certificate_error_is_named(monkeypatch, server):
+    def refuse(*_, **__):
+        raise ssl.SSLCertVerificationError(1, "certificate verify failed: certificate has expired")
+
+    monkeypatch.setattr(ssl.SSLContext, "wrap_socket", refuse)
+    with pytest.raises(KithlabError, match=r"\(certificate verify failed: certificate has expired\)"):
+        locate(Source(url=server.replace("http", "https") + "/log.csv", sha256="0" * 64))
+
+
+def test_a_member_that_unpacks_too_far_is_not_extracted(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "log.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
+        zipped.writestr("log.csv", b"1,2\n" * 20_000_000)
+    with pytest.raises(KithlabError, match="over 100 times its size"):
+        locate(Source(path=str(path), member="log.csv"))
+
+
+def test_a_folders_hash_follows_its_parts_alone(tmp_path):
+    (folder := tmp_path / "log").mkdir()
+    hashes = []
+    for name in "part-0.csv", "_SUCCESS", ".part-0.csv.crc", "part-1.csv":
+        (folder / name).write_text(RATINGS)
+        hashes += content_hashes(Source(path=str(folder)), None)
+    assert hashes[0] == hashes[1] == hashes[2] != hashes[3]
+
+
 def test_a_member_of_a_local_tar(tmp_path):
     (file := tmp_path / "out").write_text(RATINGS)
     with tarfile.open(path := tmp_path / "net.tar.bz2", "w:bz2") as tarred:
@@ -90,7 +116,7 @@ def test_a_member_of_a_local_tar(tmp_path):
     assert locate(Source(path=str(path), member="net/out"))[0].read_text() == RATINGS
 
 
-@pytest.mark.parametrize(("name", "cause"), [("gone", "no such file"), ("empty", "is empty"), ("", "a folder")])
+@pytest.mark.parametrize(("name", "cause"), [("gone", "no such file"), ("empty", "is empty")])
 def test_bad_paths(tmp_path, name, cause):
     (tmp_path / "empty").touch()
     with pytest.raises(KithlabError, match=cause):

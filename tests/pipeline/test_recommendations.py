@@ -28,7 +28,8 @@ def crown(monkeypatch, label):
 def test_the_winner_is_refitted_on_everything_and_every_list_is_full(tmp_path):
     log = contacts().replace({str(number): name for number, name in enumerate(ODD_IDS, 20)} | {"7": "seven"})
     log.loc[len(log)] = ["loner", "hermit", 11_499]
-    study = {"task": "contacts", "data": saved(log, tmp_path / "log.csv"), "algorithms": {"adamic_adar": {"v": "und"}}}
+    data, log = {"path": saved(log, tmp_path / "log.csv"), "missing": []}, kithlab.read(log, missing=[])
+    study = {"task": "contacts", "data": data, "algorithms": {"adamic_adar": {"v": "und"}}}
     folder = run_study(tmp_path / "out", study | {"top": 10})
     lists = recommended(folder)
     assert lists.groupby("source").size().to_dict() == dict.fromkeys({*log["source"], *log["target"]}, 10)

@@ -1,7 +1,12 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from kithlab.cli.commands import config_for
 from kithlab.config.source import Source
 from kithlab.data.reading.log import read_log
+from kithlab.errors import KithlabError
 
 
 @pytest.fixture
@@ -25,3 +30,18 @@ def events():
         return list(zip(log.first.to_pylist(), log.second.to_pylist(), *numbers, strict=True))
 
     return events
+
+
+@pytest.fixture
+def answers(read):
+    """The text of a file's question, and each `--columns` that it offers, as the key of a config."""
+
+    def answers(content, task="contacts", **settings):
+        with pytest.raises(KithlabError) as question:
+            read(content, task, **settings)
+        offers = re.findall(r"--columns (\S+=[\w…]+)", text := str(question.value))
+        return text, [
+            config_for(Path("x"), {"task": task, "columns": each})["studies"]["x"]["data"]["columns"] for each in offers
+        ]
+
+    return answers

@@ -67,9 +67,7 @@ def test_papers_that_share_a_title_stay_apart(read, events, cell):
 
 def test_refusals(read, monkeypatch):
     with pytest.raises(KithlabError, match="--member-separator"):
-        read('year,authors\n2010,"Doe, J., Jr., Roe, A."\n2011,"Doe, J."\n', "links")
-    with pytest.raises(KithlabError, match="--member-separator"):
-        read('year,authors\n2010,"Doe, J., Roe, A."\n2011,"Doe, J."\n', "links")
+        read('year,authors\n2010,"Doe, Jo, Roe, Al"\n2011,"Doe, Jo"\n', "links")
     with pytest.raises(KithlabError, match=r"line 3: the time '2011' differs"):
         read("paper,author,year\n1,a,2010\n1,b,2011\n", "links")
     monkeypatch.setattr(groups, "MAX_PAIRS", 2)

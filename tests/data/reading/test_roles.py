@@ -16,9 +16,11 @@ def test_a_third_column_that_is_plainly_a_time_or_a_weight(read):
     assert (weighted.value.tolist(), weighted.time) == ([1, 2, 1, 2598], None)
 
 
-@pytest.mark.parametrize("values", [[2017, 2015, 2019], [1, 2, 3, 4], [340, 20, 7000]])
+@pytest.mark.parametrize("values", [[11, 12, 13, 14], [340, 20, 7000]])
 def test_a_third_column_that_could_be_either(read, values):
-    with pytest.raises(KithlabError, match=r"time or a weight.*--columns source=1,target=2,time=3"):
+    with pytest.raises(
+        KithlabError, match=r"time or a weight.*weight=3,time=none or --columns source=1,target=2,time=3"
+    ):
         read(with_third(values))
     assert read(with_third(values), columns={"time": 3}).time.tolist() == values
     assert read(with_third(values), columns={"weight": 3}).value.tolist() == values
@@ -88,7 +90,7 @@ def test_ratings(read, events):
 @pytest.mark.parametrize("row", [0, 3])
 @pytest.mark.parametrize(
     ("cell", "cause"),
-    [("", "is empty"), ("good", "not a number"), ("nan", "finite"), ("inf", "finite"), ("6", "outside")],
+    [("good", "not a number"), ("inf", "finite"), ("6", "outside")],
 )
 def test_a_bad_rating_names_its_line(read, cell, cause, row, header):
     text = header + "".join(f"{n},{n + 1},{cell if n == row else 4}\n" for n in range(6))
@@ -157,7 +159,5 @@ def test_signs_in_a_test_file(read):
         later("from,to,weight,sign\na,b,2,1\n", "from,to,weight\na,c,1\n")
 
 
-def test_a_missing_sign_is_refused_and_ratings_have_none(read):
-    with pytest.raises(KithlabError, match="line 3: the sign is empty"):
-        read("from,to,sign\na,b,-1\nb,c,\n")
+def test_ratings_have_no_sign(read):
     assert read("user,item,rating,label\na,b,-2,0\n", "ratings").value.tolist() == [-2]

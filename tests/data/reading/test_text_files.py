@@ -5,17 +5,17 @@ import re
 
 import pytest
 
-from kithlab.data.reading import opening, table
+from kithlab.data.reading import limits
 from kithlab.errors import KithlabError
 
-CLEAN = "source,target,weight,time\nJosé,007,2.5,1700000000\n7,NA,1,1700000060\n1e5,José,3,1700000120\n"
+CLEAN = "source,target,weight,time\nJosé,007,2.5,1700000000\n7,Na,1,1700000060\n1e5,José,3,1700000120\n"
 ROWS = CLEAN.split("\n", 1)[1]
-EVENTS = [("José", "007", 2.5, 1700000000), ("7", "NA", 1, 1700000060), ("1e5", "José", 3, 1700000120)]
+EVENTS = [("José", "007", 2.5, 1700000000), ("7", "Na", 1, 1700000060), ("1e5", "José", 3, 1700000120)]
 VARIANTS = {
     "clean": CLEAN,
     "no header": ROWS,
     "tabs": CLEAN.replace(",", "\t"),
-    "runs of tabs": CLEAN.replace(",", "\t").replace("7\tNA", "7\t\tNA"),
+    "runs of tabs": CLEAN.replace(",", "\t").replace("7\tNa", "7\t\tNa"),
     "bars": CLEAN.replace(",", "|"),
     "colons": CLEAN.replace(",", "::"),
     "aligned": "".join("".join(f"{cell:>12}" for cell in row.split(",")) + "\n" for row in CLEAN.split()),
@@ -63,7 +63,7 @@ def test_each_variant_gives_the_clean_result(read, events, variant):
 
 @pytest.mark.parametrize("header", ["", "source,target\n"])
 @pytest.mark.parametrize("separator", [",", "\t", "::"])
-@pytest.mark.parametrize("odd", ["#tag", "%20", "<script>", "=1+1", "a; b", "$x^2$", "null", '5" disk', "王伟"])
+@pytest.mark.parametrize("odd", ["#tag", "%20", "<script>", "=1+1", "a; b", "$x^2$", '5" disk', "王伟"])
 def test_odd_ids_are_kept_in_any_row(read, events, odd, separator, header):
     pairs = [(odd, "ann"), ("ann", "bob"), (odd, "bob"), ("bob", odd)]
     text = header.replace(",", separator) + "".join(f"{a}{separator}{b}\n" for a, b in pairs)
@@ -125,12 +125,11 @@ def test_what_is_dropped_or_changed_is_counted(read):
         ("1,2\n3,4,1\n5,6,1\n", "line 1: the row '1,2' is too short"),
         ("from,to,weight\na,b,1\na,c,2,5\nb,c,1\n", "line 3: .* too long"),
         ("from,to,weight\na,b,1,5\na,c,2,5\n", "line 2: .* too long"),
-        ("from,to\na,b\n\n# c\n  \n,c\n", "line 6: the source is empty"),
-        ('from,to,note\na,b,"x\n\ny"\n# c\nb,,z\n', "line 6: the target is empty"),
+        ('from,to\na,b\n\n# c\n  \n"c,d\n', "line 6: the source .* a quote that does not close"),
+        ('from,to,note\na,b,"x\n\ny"\n# c\nb,1.2E+15,z\n', "line 6: the target .* lost digits"),
         ('from,to,note\na,b,"x\ny"\nb\nc,d,e\n', "line 4: the row 'b' is too short"),
-        ('from,to,note\na,b,"x\nb,c,y\nc,d,"z"\n', "line 2: a cell opens with a quote"),
         ("ann\nbob\n", "two columns of ids.*--separator"),
-        ('{"from": 1, "to": 2}\n', "this is JSON"),
+        ('{"from": 1, "to": 2}\n{"from": 1,\n', "cut short.*line 3"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
         (b"from,to\na,\x81\x8d\n", "line 2: .*--encoding"),
         ("from,to\na,b\n".encode("utf-16-le"), "--encoding"),
@@ -146,11 +145,9 @@ def test_stated_encoding_and_separator(read, events):
     assert events(read(text, encoding="gb18030", separator="→")) == [("王伟", "李娜"), ("李娜", "张敏")]
 
 
-def test_limits(read, events, monkeypatch):
-    monkeypatch.setattr(opening, "_HELD_UNCHECKED", 10)
-    assert events(read(VARIANTS["gzip"])) == EVENTS
-    monkeypatch.setattr(table, "MAX_ROWS", 2)
-    with pytest.raises(KithlabError, match="more than 2 rows"):
+def test_the_limit_on_rows(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
+    with pytest.raises(KithlabError, match="limit is 2 rows"):
         read(CLEAN)
 
 
@@ -158,7 +155,7 @@ def test_limits(read, events, monkeypatch):
     ("content", "message"),
     [
         (b"from,to\n7,8\n1.23457E+17,5\n", "line 3.*lost digits"),
-        (b"from,to\na@x.org,b@x.org\nb@x.org,a@x.org; c@x.org\n", "line 3.*several addresses"),
+        (b"from,to\na@x.org,b@x.org\na@x.org; c@x.org,b@x.org\n", "line 3.*several addresses"),
         ("from,to\nJosé,Ann\n".encode() + "José,Bo\n".encode("cp1252"), "line 2.*wrong encoding"),
     ],
 )

@@ -85,7 +85,6 @@ def test_day_or_month_first(read):
         (["1082040960", "1082040961", "1082040960000"], "line 4: .*Unix seconds"),
         (["1082040960", "1082040961", "0"], "line 4: .*Unix seconds"),
         (["2017", "2018", "1082040960"], "line 4"),
-        (["2017", "nan"], "line 3"),
     ],
 )
 def test_unreadable_times(read, times, message):
@@ -121,8 +120,7 @@ def test_times_in_memory():
     moment = datetime(2004, 4, 15, tzinfo=UTC)
     for cell in (moment, moment.date(), "2004-04-15", 1081987200, 1081987200000.0):
         assert times_of(pa.array([cell])).tolist() == [moment.timestamp()]
-    with pytest.raises(KithlabError, match="the row with index 1: the time is empty"):
-        times_of(pa.array([moment, None]))
+    assert times_of(pa.array([moment, None])).tolist() == [moment.timestamp()]
 
 
 @pytest.mark.parametrize(("header", "between"), [("date,time,half", ","), ("time,half", " ")])

@@ -36,8 +36,7 @@ def test_parquet(read, events):
     )
     assert events(read(content, "ratings", scale=(0.1, 0.2))) == [("7", "007", 0.2, SECONDS)]
     assert events(read(parquet(authors=[["b", "a"], None], year=[2010, 2011]))) == [("a", "b", 2010)]
-    with pytest.raises(KithlabError, match="row 2: the target is empty"):
-        read(parquet(source=[1, 2], target=[2, None]))
+    assert read(parquet(source=[1, 2], target=[2, None])).dropped == {"rows with no target": 1}
     with pytest.raises(KithlabError, match="lost digits"):
         read(parquet(source=[1e18], target=[2]))
     with pytest.raises(KithlabError, match="damaged"):
@@ -47,8 +46,8 @@ def test_parquet(read, events):
 def test_xlsx(read, events):
     rows = [["Films"], [], ["User", "Item", "Rating", "Date"], [7, "007", 2.5, MOMENT]]
     assert events(read(workbook(notes=[["Read me"]], data=rows), "ratings")) == [("7", "007", 2.5, SECONDS)]
-    with pytest.raises(KithlabError, match="sheet 'data', row 6: the rating is empty"):
-        read(workbook(data=[*rows, [], [8, 9, None, MOMENT]]), "ratings")
+    with pytest.raises(KithlabError, match="sheet 'data', row 6: the rating 'good'"):
+        read(workbook(data=[*rows, [], [8, 9, "good", MOMENT]]), "ratings")
 
 
 def test_several_sheets_are_a_question(read, events):
@@ -62,3 +61,25 @@ def test_a_zip_of_one_file(read, events):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr("log.csv", "from,to\na,b\n")
     assert events(read(file.getvalue())) == [("a", "b")]
+
+
+def test_binary_and_nested_columns_that_are_not_used(read, events):
+    content = parquet(photo=[b"\xff\xd8"], source=["a"], target=["b"], place=[{"x": 1}], label=[[1.5]])
+    assert events(read(content)) == [("a", "b")]
+
+
+def test_error_cells_and_long_numbers_in_a_workbook(read, events):
+    log = read(workbook(data=[["from", "to"], ["ann", "#N/A"], ["ann", "bob"], ["#REF!", "bob"]]))
+    assert (events(log), log.dropped) == ([("ann", "bob")], {"rows with no source": 1, "rows with no target": 1})
+    with pytest.raises(KithlabError, match=r"row 2: the source .* lost digits"):
+        read(workbook(data=[["from", "to"], [1234567890123456789, 1]]))
+
+
+@pytest.mark.parametrize("far", ["XFD1", "XFD1048576", "ZZ3"])
+def test_a_far_cell(read, events, far):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in ["from", "to"], ["a", "b"], ["b", "c"]:
+        sheet.append(row)
+    sheet[far] = "x"
+    book.save(file := io.BytesIO())
+    assert events(read(file.getvalue())) == [("a", "b"), ("b", "c")]

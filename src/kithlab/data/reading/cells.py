@@ -28,6 +28,8 @@ def read_ids(column: Column) -> pa.Array:
         column.refuse(twins[codes], "is another id in a wrong encoding; save all of the file as UTF-8")
         composed = pa.array([unicodedata.normalize("NFC", text.replace("\u00a0", " ")) for text in texts], TEXT)
         column.change(composed.take(codes), "ids with accents or spaces put in their standard form")
+    if column.table.separator in (",", ";", " ") and holds(column.cells, '"'):
+        column.refuse(matches(column.cells, '^"[^"]*$'), "opens with a quote that does not close")
     if holds(column.cells, "+") or column.cells[0].as_py().endswith(".0"):
         spellings, codes = distinct(column.cells)
         written = [f"{float(text):.15g}" if re.match(_EXACT, text) else text for text in spellings.to_pylist()]
@@ -112,9 +114,7 @@ def _from_text(column: Column) -> FloatArray:
     if decimal is None and marked.any():
         settings["decimal"] = mark
         if valid["."].all() and valid[","].all():
-            column.ask(
-                int(marked.argmax()), f"may have decimals or thousands; give the decimal mark with {setting('decimal')}"
-            )
+            column.ask(int(marked.argmax()), f"may have decimals or thousands; give the mark as {setting('decimal')}")
     written_otherwise = (valid["."] | valid[","])[valid[mark].argmin()]
     cure = f" with {mark!r} as the decimal mark; see {setting('decimal')}" if written_otherwise else ""
     column.refuse(~valid[mark], f"is not a number{cure or '; if it means no value, give ' + setting('missing')}")

@@ -5,11 +5,14 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import networkx as nx
 import pyarrow as pa
+from scipy import sparse
+from scipy.io import mminfo, mmread
 
 from kithlab.data.reading.limits import check_size
 from kithlab.data.reading.records import table_of
-from kithlab.data.reading.table import Table
+from kithlab.data.reading.table import TEXT, Table
 from kithlab.errors import KithlabError
 
 
@@ -23,28 +26,20 @@ def _edges(file: str, graph: Any) -> Table:
     return replace(table_of(file, edges, "edge"), directed=graph.is_directed())
 
 
-def read_graphml(file: str, text: str) -> Table:
-    import networkx as nx
-
-    return _edges(file, nx.parse_graphml(text, force_multigraph=True))
-
-
-def read_gml(file: str, text: str) -> Table:
-    import networkx as nx
-
-    # Most programs repeat an edge without announcing that they will.
-    return _edges(file, nx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1), label="id"))
+def read_graph(file: str, text: str, kind: str) -> Table:
+    if kind == "GML":
+        # Most programs repeat an edge without announcing that they will.
+        return _edges(file, nx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1), "id"))
+    if kind == "GraphML":
+        return _edges(file, nx.parse_graphml(text, force_multigraph=True))
+    return {"Pajek": _pajek, "edges": _edge_list, "Matrix Market": _matrix_market}[kind](file, text)
 
 
-def read_pajek(file: str, text: str) -> Table:
-    import networkx as nx
-
+def _pajek(file: str, text: str) -> Table:
     # networkx knows no comments, empty sections or unlisted vertices, and takes all links for those of one section.
-    text = re.sub(r"(?im)^\*(arcs|edges).*\n(?=\*|\Z)", "", re.sub(r"(?m)^[ \t]*(%.*)?\n", "", text))
-    found = re.fullmatch(
-        r"(?i)[^\n]*?\n?\*vertices\s+\d+( +\d+)? *\n((?:[^*].*\n)*+)(\*(arcs|edges|matrix)\b.*\n[^*]*)", text
-    )
-    if not found:
+    text = re.sub(r"(?im)^\*(arcs|edges).*\n(?=\*|\Z)", "", re.sub(r"(?im)^[ \t]*(%.*|\*network.*)?\n", "", text))
+    sections = r"(?i)\*vertices\s+\d+( +\d+)? *\n((?:[^*].*\n)*+)(\*(arcs|edges|matrix)\b.*\n(?:[^*].*\n)*+)"
+    if not (found := re.fullmatch(sections, text)):
         raise KithlabError(f"{file}: a Pajek file is read if it has one section of *Arcs or of *Edges; export GraphML")
     vertices = found[2].splitlines()
     graph = nx.parse_pajek([f"*vertices {len(vertices)}", *vertices, *found[3].splitlines()])
@@ -53,28 +48,23 @@ def read_pajek(file: str, text: str) -> Table:
     return replace(_edges(file, graph), bipartite=bool(found[1]))
 
 
-def read_edge_list(file: str, text: str) -> Table:
+def _edge_list(file: str, text: str) -> Table:
     """As networkx writes one: a node may be a tuple, and a dictionary may follow."""
-    import networkx as nx
-
-    lines = re.sub(r"(?m)^(\(.*?\)|\S+) (\(.*?\)|\S+) ?([\d.e+-]+$)?", r"\1\t\2\t\3", text)
-    lines = re.sub(r"(?m)\t([\d.e+-]+)$", r"\t{'weight': \1}", lines).replace("\t\n", "\n")
+    lines = re.sub(r"(?m)^(\(.*?\)|\S+) (\(.*?\)|\S+) ?", r"\1\t\2\t", text)
+    lines = re.sub(r"\t([\d.e+-]+)\n", r"\t{'weight': \1}\n", lines).replace("\t\n", "\n")
     graph = nx.parse_edgelist(lines.splitlines(), comments=None, delimiter="\t", create_using=nx.MultiDiGraph)
-    if graph.number_of_edges() != len(re.findall(r"\S.*", text)):
+    if len(graph.edges) != len(re.findall(r"\S.*", text)):
         raise KithlabError(f"{file}: a line of this list of edges does not have two nodes")
     return replace(_edges(file, graph), directed=None)
 
 
-def read_matrix_market(file: str, text: str) -> Table:
-    from scipy import sparse
-    from scipy.io import mminfo, mmread
-
+def _matrix_market(file: str, text: str) -> Table:
     content = b"%%" + text.lstrip().lstrip("%").encode()
     height, width, entries, _, values, symmetry = mminfo(io.BytesIO(content))
     check_size(file, entries)
     matrix = sparse.coo_array(mmread(io.BytesIO(content), spmatrix=False))
     matrix = sparse.tril(matrix) if symmetry == "symmetric" else matrix
-    cells = pa.table({"source": matrix.row + 1, "target": matrix.col + 1, "weight": matrix.data})
-    cells = cells.drop_columns(["weight"] * (values == "pattern"))
+    ids = {"source": pa.array(matrix.row + 1).cast(TEXT), "target": pa.array(matrix.col + 1).cast(TEXT)}
+    cells = pa.table(ids if values == "pattern" else ids | {"weight": matrix.data})
     table = Table(file, cells.columns, cells.column_names, lambda row: f"{file}, entry {row + 1}")
     return replace(table, directed=symmetry != "symmetric", bipartite=height != width)

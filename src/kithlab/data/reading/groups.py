@@ -15,16 +15,11 @@ def check_constant(column: Column, values: FloatArray, group_of_row: IntArray) -
     """A group is one event, so its rows must agree on its time and its weight."""
     of_group = np.empty(len(values))
     of_group[group_of_row[::-1]] = values[::-1]
-    column.refuse(
-        values != of_group[group_of_row],
-        f"differs from that of an earlier row of its group. Give each group one {column.role}, or leave "
-        f"the column out with {setting('columns', f'--columns {column.role}=none')}",
-    )
+    cure = f"Give each group one {column.role}, or leave it out with --columns {column.role}=none"
+    column.refuse(values != of_group[group_of_row], f"differs from that of an earlier row of its group. {cure}")
 
 
-def expand(
-    table: Table, members: pa.Array, groups: IntArray, count: int, max_size: int
-) -> tuple[pa.Array, pa.Array, IntArray]:
+def expand(table: Table, members: pa.Array, groups: IntArray, count: int, max_size: int) -> tuple[pa.Array, ...]:
     """The pairs of each of `count` groups, the lesser id first, and for each pair the place of one of its members."""
     names, codes = distinct(members)
     order = np.asarray(pc.sort_indices(names.cast(pa.large_string())))
@@ -39,17 +34,9 @@ def expand(
     table.dropped[f"groups of more than {max_size} members"] += int((sizes > max_size).sum())
     # Each member is paired with those after it in its group.
     partners = np.where(sizes[group] <= max_size, np.cumsum(sizes)[group] - np.arange(len(keys)) - 1, 0)
-    pairs = int(partners.sum())
-    if pairs > MAX_PAIRS:
-        raise KithlabError(
-            f"{table.file}: the groups make {pairs:,} pairs, and the limit is {MAX_PAIRS:,}; "
-            f"lower {setting('max_group_size')}"
-        )
-    if not pairs:
-        raise KithlabError(
-            f"{table.file}: no group has from 2 to {max_size} members, so there are no links; check "
-            f"{setting('member_separator')} and {setting('max_group_size')}"
-        )
+    if not 0 < (pairs := int(partners.sum())) <= MAX_PAIRS:
+        problem = f"the groups of 2 to {max_size} members make {pairs:,} pairs, and 1 to {MAX_PAIRS:,} can be read"
+        raise KithlabError(f"{table.file}: {problem}; see {setting('max_group_size')} and --member-separator")
     left = np.repeat(np.arange(len(keys)), partners)
     right = left + 1 + np.arange(pairs) - np.repeat(np.cumsum(partners) - partners, partners)
     return names.take(member[left]), names.take(member[right]), firsts[left]

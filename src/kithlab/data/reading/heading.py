@@ -25,11 +25,9 @@ def headed(table: Table, source: Source, commented: list[str]) -> Table:
     names = top.rows[start] if top.filled and (source.header or header is not None) else None
     table.dropped["lines above the table"] += sum(index < start for index in top.filled)
     is_named = len(commented) == width and (all(map(is_known, commented)) or names_columns(commented, source))
-    names, start = (
-        (commented, start)
-        if is_named and header is None and source.header is not False
-        else (names, start + bool(names))
-    )
+    start += bool(names)
+    if is_named and header is None and source.header is not False:
+        names, start = commented, start - bool(names)
 
     place, table.kept = replace(table, columns=[]).place, None
     table.columns, table.uneven = [column[start:] for column in table.columns], table.uneven and table.uneven[start:]
@@ -39,9 +37,8 @@ def headed(table: Table, source: Source, commented: list[str]) -> Table:
         _drop_equal(table, names, "repeats of the header")
         rows = table.rows(100) if len(names) == width - 1 else []
         # R writes row names, all different, in a first column that has no cell in the header.
-        names = [""] * (
-            2 < len(rows) == len({row[0] for row in rows if row[-1] and not re.match(CLOCK, row[-1])})
-        ) + names
+        row_names = {row[0] for row in rows if row[-1] and not re.match(CLOCK, row[-1])}
+        names = [""] * (len(row_names) == len(rows) > 2) + names
         table.names = (names + [""] * width)[:width]
         table.header_cells = len(names) if any(names[width:]) else min(len(names), width)
     elif source.header is None and source.training_header is None and len(table) > 2 and top.may_be_names(table, start):

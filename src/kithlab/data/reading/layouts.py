@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.data.reading.kinds import QUANTITIES, Kind, numbers_the_rows, overlap, rough_numbers
-from kithlab.data.reading.table import TEXT, Table, matches, setting
+from kithlab.data.reading.table import ROW, TEXT, Table, matches, setting
 from kithlab.errors import KithlabError
 
 Kinds = Callable[[int], Kind]
@@ -16,16 +16,16 @@ Kinds = Callable[[int], Kind]
 
 def gather(table: Table, start: int) -> int:
     """Make one column of lists out of each row's cells from `start` on, and give its index."""
-    lists = pa.array([[cell for cell in row[start:] if cell] for row in table.rows()], pa.list_(TEXT))
+    lists = pa.array([[cell for cell in row[start:] if cell] for row in table.rows()], ROW)
     table.columns[start:], table.uneven, table.header_cells = [pa.chunked_array([lists])], None, 0
     table.names = table.names and table.names[: start + 1]
     return start
 
 
 def refuse_matrix(table: Table, kind: Kinds) -> None:
-    width = len(table.columns)
-    labelled = width > 2 and table.names and table.names[1:] == list(map(str, table.columns[0][:width].to_pylist()))
-    if labelled or (width > 4 and all(kind(i) in (*QUANTITIES, Kind.EMPTY) for i in range(1, min(width, 50)))):
+    width, labels = len(table.columns), list(map(str, table.columns[0][1 - len(table.columns) :].to_pylist()))
+    is_square = (width > 2 and (table.names or table.rows(1)[0])[1:] == labels) or width == len(table) > 3
+    if (width > 4 or is_square) and all(kind(i) in (*QUANTITIES, Kind.EMPTY) for i in range(1, min(width, 50))):
         raise KithlabError(
             f"{table.file}: this looks like a matrix. Give each filled cell a row of its own, as pandas' melt does, "
             f"or save it as Matrix Market. If each row is an event after all, name its ids with {setting('columns')}"
@@ -42,13 +42,13 @@ def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Kinds
         raise KithlabError(f"{table.place(0)}: this is the size line of a Matrix Market file. {cure}")
     as_lists: list[Any] = [{"source": 0, "target": "rest"}, {"user": 0, "item": "rest"}, {"members": "rest"}]
     lengths = {sum(map(bool, row)) for row in rows}
-    if is_network and len(lengths) > 2 and len(set(kinds)) < 3 and not {Kind.LISTS, Kind.UNIX_TIMES} & set(kinds):
-        if table.uneven or overlap(*samples[1:]) > 0.3:
-            return "the rows differ in length, as in an adjacency list or a list of groups", *as_lists
+    ragged = len(lengths) > 2 and not {Kind.LISTS, Kind.UNIX_TIMES, Kind.DATES} & set(map(kind, free))
+    if is_network and ragged and (table.uneven or overlap(*samples[1:]) > 0.3):
+        return "the rows differ in length, as in an adjacency list or a list of groups", *as_lists
     refuse_matrix(table, kind)
     if is_network and Kind.LISTS in kinds[: None if Kind.YEARS in kinds else 2]:
-        at, years = free[kinds.index(Kind.LISTS)], {"time": i for i in free if kind(i) is Kind.YEARS}
-        return f"column {at + 1} seems to hold lists", {"members": at} | years, *[{a: 0, b: 1}] * (not years)
+        at, years = free[kinds.index(Kind.LISTS)], [{"time": i} for i in free if kind(i) is Kind.YEARS]
+        return f"column {at + 1} holds lists", {"members": at} | (years or [{}])[0], *[{a: 0, b: 1}] * (not years)
     if len(free) < 4 - is_network:
         return ()
     # Two columns of one set of ids have much in common.
@@ -58,9 +58,9 @@ def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Kinds
         return "column 3 holds the same ids as column 2, as in an adjacency list", as_lists[0], as_lists[2], unmoved
     timed = [{"time": free[0]} | moved] * (kinds[0] is not Kind.TEXT and Kind.UNIX_TIMES not in kinds[1:])
     if numbers_the_rows(table, free[0]):
-        return f"column {free[0] + 1} may hold ids, or row numbers", moved, *timed, *[unmoved] * (late < 0.5)
+        return f"column {free[0] + 1} may hold ids, or row numbers", moved, *timed, *[unmoved] * (late < 0.3)
     if late > 3 * early + 0.05 or (timed and kinds[0] in (Kind.UNIX_TIMES, Kind.YEARS) and kinds[0] not in kinds[1:]):
-        return f"column {free[0] + 1} may not hold ids", *(timed or [moved]), *[unmoved] * (late < 0.5)
+        return f"column {free[0] + 1} may not hold ids", *(timed or [moved]), *[unmoved] * (late < 0.3)
     return ()
 
 

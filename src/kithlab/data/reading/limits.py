@@ -13,11 +13,7 @@ def check_size(file: str, rows: int = 0, columns: int = 0, unpacked: int = 0, pa
     if rows > MAX_ROWS or unpacked > MAX_BYTES:
         raise KithlabError(f"{file}: the limit is {MAX_ROWS:,} rows and {MAX_BYTES >> 30} GB; take a part of it")
     if columns > MAX_COLUMNS:
-        raise KithlabError(
-            f"{file}: a row has {columns:,} cells, and the limit is {MAX_COLUMNS:,}. "
-            "Give each event a row of its own; or, if this is a matrix, save it as Matrix Market"
-        )
+        cure = "Give each event a row of its own, or save a matrix as Matrix Market"
+        raise KithlabError(f"{file}: a row has {columns:,} cells, and the limit is {MAX_COLUMNS:,}. {cure}")
     if unpacked > max(ANY_RATIO_BELOW, MAX_RATIO * packed):
-        raise KithlabError(
-            f"{file}: it unpacks to over {MAX_RATIO} times its size, which is the limit; unpack it first"
-        )
+        raise KithlabError(f"{file}: it unpacks to over {MAX_RATIO} times its size, the limit; unpack it first")

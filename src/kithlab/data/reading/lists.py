@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from kithlab.base.arrays import IntArray
 from kithlab.data.reading.missing import Missing
 from kithlab.data.reading.separators import spelled
-from kithlab.data.reading.table import TEXT, Column, distinct, flags, holds, matches, plain, setting
+from kithlab.data.reading.table import ROW, TEXT, Column, distinct, flags, holds, matches, plain, setting
 from kithlab.errors import KithlabError
 
 _ADDRESS = r"(?<![^\s<>,;\"])[^\s<>,;\"@]+@[^\s<>,;\"]+"
@@ -29,7 +29,7 @@ Names = tuple[Column, IntArray]
 
 def is_listed(cells: pa.Array) -> bool:
     """Whether the cells are lists already, or are written as Python or JSON writes one."""
-    written = holds(cells, "[") and matches(cells, r"(?s)^(\[.*\])?$").all()
+    written = holds(cells, "[") and matches(cells, r"(?s)^(\[.*\]|NA|NULL|None|nan)?$").all()
     return bool(written) or isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
@@ -47,7 +47,7 @@ def _separator(cells: pa.Array) -> str | None:
     shares = {mark: flags(pc.match_substring(cells, mark)).mean() for mark in ("|", ";", " and ", ",", "\n")}
     present = [mark for mark in shares if shares[mark]]
     # As in `Lee A, Kim BC; Study Group.` and `Lee, A., Kim, B.C.`, but not `Lee, A; Kim, BC`.
-    if "," in present and "|" not in present and matches(cells, r"[ .-]\p{Lu}{1,4}\.?, ").mean() >= shares[","] / 2:
+    if not shares["|"] and 0 < shares[","] / 2 <= matches(cells, r"[ .-]\p{Lu}{1,4}\.?, ([^JS]|.[^r])").mean():
         return ","
     if common := [mark for mark in "|;" if shares[mark] >= 0.1]:
         return common[0]
@@ -71,10 +71,8 @@ def labels(ids: Column, rows: IntArray, names: Column) -> dict[str, str]:
 def recipients(first: Column, second: Column, seems_lists: bool, missing: Missing) -> tuple[Column, IntArray | None]:
     """The second ids, with their rows if a cell has several. Addresses, in both columns, lose the names beside them."""
     table, separator = first.table, first.table.settings.get("member_separator")
-    mailed = [
-        holds(e.cells, "@") and holds(e.cells, ",; <") and matches(e.cells, r"\w@\w").mean() > 0.5
-        for e in (first, second)
-    ]
+    ends = first.cells, second.cells
+    mailed = [holds(ids, "@") and holds(ids, ",; <") and matches(ids, r"\w@\w").mean() > 0.5 for ids in ends]
     if mailed[0]:
         senders = _each(first, _addresses)
         first.refuse(np.asarray(pc.list_value_length(senders)) > 1, "lists several addresses; give each a row")
@@ -95,11 +93,9 @@ def _recipient_separator(first: Column, second: Column) -> str | None:
     """A mark that no sender has, between pieces of which most are ids on their own somewhere."""
     for mark in (mark for mark in ";|,\n" if holds(second.cells, mark) and not holds(first.cells, mark)):
         cells = second.cells.unique()
-        senders = (
-            first.cells.unique().cast(TEXT) if first.role == "source" and not first.cells.type.num_fields else cells
-        )
+        known = pa.concat_arrays([cells, first.cells.cast(TEXT)]) if first.role == "source" else cells
         pieces = plain(pc.list_flatten(pc.split_pattern(cells.filter(pc.match_substring(cells, mark)), mark)))
-        if flags(pc.is_in(pieces, pa.concat_arrays([cells, senders]))).sum() >= max(2, len(pieces) / 2):
+        if len(pieces) and flags(pc.is_in(pieces, known)).mean() >= (0.5 if first.role == "source" else 0.75):
             return mark
     return None
 
@@ -130,12 +126,12 @@ def _each(column: Column, cut: Callable[[str], list[Any]]) -> pa.Array:
             lists.append([name.encode() for name in cut(cell)])
     except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
         column.fail(int((codes == len(lists)).argmax()), "is not a list of quoted names; join them with | instead")
-    return pa.array(lists, pa.list_(TEXT)).take(codes)
+    return pa.array(lists, ROW).take(codes)
 
 
 def _literal(cell: str) -> list[Any]:
     try:
-        items = json.loads(cell)
+        items = json.loads(cell) if cell.startswith("[") else []
     except ValueError:
         # NumPy writes no commas, and Python would join its names into one.
         items = ast.literal_eval(re.sub(r"(?<=[^\s,\[]['\"])\s+(?=['\"])", ",", cell[:1_000_000]))
@@ -172,5 +168,5 @@ def people(names: Column, rows: IntArray, missing: Missing) -> Names:
         names.change(tidied, "names that lost a full stop, a line break or `et al.`")
     if not len(kept := np.flatnonzero(~gone)):
         raise KithlabError(f"{names.table.file}: no list of the {names.role} names anybody")
-    names.table.changed["entries of lists that name nobody, left out"] += int(gone.sum())
+    names.table.changed["entries of lists that name nobody"] += int((gone & (np.bincount(rows)[rows] > 1)).sum())
     return replace(names, cells=names.cells.take(kept), place=lambda at: names.place(kept[at])), rows[kept]

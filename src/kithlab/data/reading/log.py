@@ -90,11 +90,12 @@ class _Reading:
 
     def log(self, trained: Log | None) -> Log:
         table, rows_read = self.table, len(self.table) + self.table.dropped.total()
-        for role, index in [*self.index.items(), *(("time", index) for index in self.roles.clock)]:
+        places = [(role, index) for role, index in self.index.items() if role != "members"]
+        for role, index in places + [("time", index) for index in self.roles.clock]:
             if (gone := self.missing.find(column := table.column(index, role), role in self.shape)).all():
                 column.fail(0, "is missing, as are all the others")
             table.drop(f"rows with no {role}", gone)
-        if trained and isinstance(trained.settled.columns.sign, int) and "sign" not in self.index:
+        if "sign" in self.roles.declined and isinstance(self.source.columns.sign, int):
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
         numbers = {role: self._numbers(role) for role in ("weight", "rating", "sign") if role in self.index}
         time_kind = self._read_times(numbers) if "time" in self.index else None
@@ -118,9 +119,7 @@ class _Reading:
         values = read_numbers(column)
         if role == "rating" and self.source.scale:
             low, high = self.source.scale
-            column.refuse(
-                (values < low) | (values > high), f"is outside data.scale, {low:g} to {high:g}; see --missing"
-            )
+            column.refuse((values < low) | (values > high), f"is outside data.scale, {low:g} to {high:g}")
         elif role == "rating":
             ids = [self.column(end) for end in self.shape if end in self.index]
             self.missing.doubt_ratings(column, values, ids, zeros=self.roles.value == "rating")

@@ -58,9 +58,7 @@ class Missing:
             apart = none >= 3 and above[0] > 2 * np.diff(above).min()
             odd += [0] * bool(apart or none > lowest + 3 * (none + lowest) ** 0.5)
         for code in np.intersect1d(odd, levels).astype(int):
-            is_id = any(
-                str(code) in map(str, end.cells.unique().to_pylist()) for end in ids if not end.cells.type.num_fields
-            )
+            is_id = any(str(code) in map(str, end.cells.unique().to_pylist()) for end in ids)
             self._doubt(column, "rating=" * is_id + str(code), values == code)
 
     def _doubt(self, column: Column, word: str, rows: BoolArray) -> None:

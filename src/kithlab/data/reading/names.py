@@ -7,6 +7,7 @@ from functools import lru_cache
 from kithlab.config.source import Source
 
 _ITEMS = "item movie film product book isbn asin song track artist album game business anime recipe video sku stockcode"
+_TALLIES = "plays playcount listens listencount clicks visits purchases quantity qty"
 
 # For each role, the names that say it plainly, then those that serve if there is no such name.
 _SYNONYMS = {
@@ -24,11 +25,7 @@ _SYNONYMS = {
     "user": ("user uid customer reviewer rater buyer visitor", "u member person reader client source from"),
     "item": (f"{_ITEMS} iid", "i title movietitle booktitle article target to"),
     "rating": ("rating ratings stars star overall bookrating userrating", "score grade vote value r weight"),
-    "weight": (
-        "weight weights edgeweight strength",
-        "count value w n frequency freq score",
-        "plays playcount listens listencount clicks visits purchases quantity qty",
-    ),
+    "weight": ("weight weights edgeweight strength", "count value w n frequency freq score", _TALLIES),
     "sign": ("sign polarity edgesign", "label edgelabel sentiment linksentiment"),
     "time": (
         "time timestamp ts datetime unixtime unixts unixtimestamp epoch unixreviewtime createdat sentat "
@@ -46,18 +43,12 @@ _SYNONYMS = {
 }
 _RANKS = {role: {w: n for n, words in enumerate(tiers) for w in words.split()} for role, tiers in _SYNONYMS.items()}
 # What may stand beside the name of an id, from the best column to the worst.
-_AFFIXES = (
-    r"ids?(?=\d?$)",
-    "^$",
-    r"(?<=..)(user|node|account|address|code|key|no|number)(id)?$|^id(?=..)",
-    "^name|(names?|email)$",
-)
+_CODES = r"(?<=..)(user|node|account|address|code|key|no|number)(id)?$|^id(?=..)"
+_AFFIXES = (r"ids?(?=\d?$)", "^$", _CODES, "^name|(names?|email)$")
 # The ranks below this are those of the names that say a role plainly.
 PLAIN = len(_AFFIXES)
 # Dates of a person or a thing, which are no event's time.
-NO_EVENT = (
-    r"(?i)birth|dob\b|born|geburt|naissance|nacimiento|death|hire|join|sign.?up|regist|since|release|expir|export"
-)
+NO_EVENT = r"(?i)birth|dob\b|born|geburt|naissance|death|hire|join|sign.?up|regist|since|release|expir|export"
 
 
 def folded(name: str) -> str:

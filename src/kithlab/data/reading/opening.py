@@ -15,10 +15,10 @@ import pyarrow as pa
 
 from kithlab.config.source import Source
 from kithlab.data.fetch import parts_of
-from kithlab.data.reading import graphs, records
+from kithlab.data.reading import records
 from kithlab.data.reading.delimited import read_delimited
 from kithlab.data.reading.limits import check_size
-from kithlab.data.reading.table import TEXT, Table, setting
+from kithlab.data.reading.table import ROW, TEXT, Table, setting
 from kithlab.data.reading.workbook import read_workbook
 from kithlab.errors import KithlabError
 
@@ -28,18 +28,18 @@ _PACKED: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh.1AY&SY": bz2.open, 
 _NOT_READ = {
     rb"(?s).{257}ustar": "a tar archive; name one file in it as data.member",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "packed with zstd, 7-Zip or RAR; unpack it",
-    rb"%PDF-|SQLite format|ARROW1|\x93NUMPY|\x89HDF|MATLAB \d|\x80[\2-\5]": "a binary file that is not read; export CSV",
+    rb"%PDF-|SQLite format|ARROW1|\x93NUMPY|\x89HDF|MATLAB \d|\x80[\2-\5]": "binary, and no table; export CSV",
     rb"(?is)(?!.*<graphml)\W*<(\?xml|!doctype|html|gexf)": "XML or a web page; export CSV, or a graph as GraphML",
     rb"(?i)\s*(strict )?(di)?graph [^\n\[]*\{|dl\s+n ?=|nodedef>": "a graph in DOT, DL or GDF; export GraphML",
     rb"\W*%0 \w": "in EndNote's own format; export RIS",
 }
-# Tried on the top of a text, in this order.
-_FORMATS = {
-    rb"(?i)\A\s*%+MatrixMarket": graphs.read_matrix_market,
-    rb"(?s)\A\s*<.*<graphml": graphs.read_graphml,
-    rb"\A(?:[^,\t\n]*\n|Creator.*\n)*?\s*+graph\s*\[": graphs.read_gml,
-    rb"(?i)\A(?:[%*].*\n|\s)*\*vertices\s": graphs.read_pajek,
-    rb"\A(?:\([^()\n]*\) \(|[^\s,]+ \S+ \{['}])": graphs.read_edge_list,
+# Tried on the top of a text, in this order: a kind of graph file, or a reader.
+_FORMATS: dict[bytes, Any] = {
+    rb"(?i)\A\s*%+MatrixMarket": "Matrix Market",
+    rb"(?s)\A\s*<.*<graphml": "GraphML",
+    rb"\A(?:[^,\t\n]*\n|Creator.*\n)*?\s*+graph\s*\[": "GML",
+    rb"(?i)\A(?:[%*].*\n|\s)*\*vertices\s": "Pajek",
+    rb"\A(?:\([^()\n]*\) \(|[^\s,]+ \S+ \{['}])": "edges",
     rb"\A\s*+(?:\[\s*+)?\{\s*[\"']|\A\s*\[\s*[\[\n]": records.read_json,
     rb"(?m)^(?:TY  - |PMID- |PT [A-Z]\n[A-Z]{2} )": records.read_tagged,
     rb"\A(?:%.*\n|[^%,\t\n]*\n)*? *@\w+ ?\{": records.read_bibtex,
@@ -65,6 +65,10 @@ def _read_file(path: Path, source: Source) -> Table:
             raise KithlabError(f"{file}: this is {kind}")
         content = _as_utf8(file, content, source.encoding)
         reader = next((reader for top, reader in _FORMATS.items() if re.search(top, content[:4096])), None)
+        if isinstance(reader, str):
+            from kithlab.data.reading.graphs import read_graph
+
+            return read_graph(file, content.decode(), reader)
         return reader(file, content.decode()) if reader else read_delimited(file, content, source)
     except KithlabError:
         raise
@@ -83,10 +87,8 @@ def _unpacked(path: Path) -> bytes:
             archive = zipfile.ZipFile(packed)
             names = [name for name in archive.namelist() if name[-1:] != "/" and "__MACOSX" not in name]
             if len(names) != 1 and "[Content_Types].xml" not in names:
-                raise KithlabError(
-                    f"{path}: this archive holds {', '.join(names[:12])}. Unpack it, or name one file as "
-                    "data.member; save a spreadsheet as xlsx or CSV"
-                )
+                cure = "Unpack it, or name one file as data.member; save a spreadsheet as xlsx"
+                raise KithlabError(f"{path}: this archive holds {', '.join(names[:12])}. {cure}")
             packed.seek(0)
             stream = packed if names[1:] else archive.open(names[0])
         chunks, rows = [], 0
@@ -106,12 +108,9 @@ def _as_utf8(file: str, content: bytes, encoding: str | None) -> bytes:
     fitting = [] if encoding else from_bytes(content, cp_isolation=preferred, threshold=1e9, preemptive_behaviour=False)
     try:
         text = content.decode(encoding or min((fit.encoding for fit in fitting), key=preferred.index, default="utf_8"))
-    except LookupError:
-        raise KithlabError(f"{file}: unknown encoding {encoding!r}; try utf-8, cp1252 or gb18030") from None
-    except UnicodeError as error:
+    except (UnicodeError, LookupError) as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise KithlabError(f"{file}, line {line}: this is not {tried} text; {advice}") from None
+        raise KithlabError(f"{file}, line {line}: this is not {encoding or 'UTF-8'} text; {advice}") from None
     if "\n\0" in text[:4096] or "\0\n" in text[-3:]:
         raise KithlabError(f"{file}: this is not text, or is UTF-16 without its mark (utf-16-le); {advice}")
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
@@ -132,27 +131,20 @@ def _read_parquet(file: str, content: bytes) -> Table:
 
 def _read_folder(folder: Path, source: Source) -> Table:
     """Its parts end to end. Sub-folders such as `year=2024` give a column."""
-    parts: list[Table] = []
-    for path in parts_of(folder):
-        if len(part := _read_file(path, source)):
-            keys = dict(name.split("=", 1) for name in path.relative_to(folder).parts[:-1] if "=" in name)
-            part.columns += [pa.chunked_array([pa.repeat(pa.scalar(key, TEXT), len(part))]) for key in keys.values()]
-            part.names, part.header_cells = part.names and [*part.names, *keys], part.header_cells + len(keys)
-            parts.append(part)
-            if (part.names, [c.type for c in part.columns]) != (parts[0].names, [c.type for c in parts[0].columns]):
-                raise KithlabError(f"{folder}: {parts[0].file} and {part.file} have different columns; name one file")
-            check_size(str(folder), sum(map(len, parts)))
-    if not parts:
-        raise KithlabError(f"{folder}: this folder has no rows of data")
-    starts, places = np.cumsum([0, *map(len, parts)]), [replace(part, columns=[]).place for part in parts]
-
-    def locate(row: int) -> str:
-        part = int(np.searchsorted(starts, row, "right")) - 1
-        return places[part](row - starts[part])
-
-    columns = [pa.chunked_array(pieces) for pieces in zip(*(part.columns for part in parts), strict=True)]
-    uneven = pa.chunked_array([part.uneven or pa.nulls(len(part), pa.list_(TEXT)) for part in parts])
-    dropped = sum((part.dropped for part in parts), Counter[str]())
-    return replace(
-        parts[0], file=str(folder), columns=columns, locate=locate, uneven=uneven, kept=None, dropped=dropped
-    )
+    parts = {path: part for path in parts_of(folder) if len(part := _read_file(path, source))}
+    whole = replace(next(iter(parts.values()), Table("", [], None, str)), file=str(folder), kept=None)
+    for path, part in parts.items():
+        if (part.names, [c.type for c in part.columns]) != (whole.names, [c.type for c in whole.columns]):
+            raise KithlabError(f"{folder}: {path.name} and {min(parts).name} have different columns; name one file")
+    starts, places = np.cumsum([0, *map(len, parts.values())]), [replace(p, columns=[]).place for p in parts.values()]
+    check_size(str(folder), starts[-1])
+    whole.locate = lambda row: places[(at := int((starts <= row).sum()) - 1)](row - starts[at])
+    whole.columns = [pa.chunked_array(pieces) for pieces in zip(*(p.columns for p in parts.values()), strict=True)]
+    whole.uneven = pa.chunked_array([p.uneven or pa.nulls(len(p), ROW) for p in parts.values()], ROW)
+    whole.dropped = sum((part.dropped for part in parts.values()), Counter[str]())
+    keys = [dict(name.split("=", 1) for name in path.relative_to(folder).parent.parts if "=" in name) for path in parts]
+    for key in keys[0] if whole.names else ():
+        cells = pa.array([each.get(key) for each in keys], TEXT).take(np.repeat(range(len(keys)), np.diff(starts)))
+        whole.columns, whole.names = [*whole.columns, pa.chunked_array([cells])], [*(whole.names or ()), key]
+        whole.header_cells = 0
+    return whole

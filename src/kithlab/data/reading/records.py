@@ -32,10 +32,8 @@ def _cells(record: Record, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         if isinstance(value, dict) and not prefix:
             yield from _cells(value, f"{name}.")
         elif value is not None:
-            yield (
-                prefix + name,
-                (value if isinstance(value, str) else json.dumps(value)).encode(errors="backslashreplace"),
-            )
+            text = value if isinstance(value, str) else json.dumps(value)
+            yield prefix + name, text.encode(errors="backslashreplace")
 
 
 def read_json(file: str, text: str) -> Table:
@@ -66,7 +64,7 @@ def read_tagged(file: str, text: str) -> Table:
         text, dates = re.sub(r"(?m)^(?![A-Z]{2}  -).*", "", text.replace("PMID- ", "ER  - \nTY  - ")), ["DP"]
     if re.search(r"(?m)^TY  - ", text):
         # rispy would take the rest of a wrapped name for another author.
-        text = re.sub(r"\n(?![A-Z][A-Z\d]  -)", " ", text)
+        text = re.sub(r"\n(?![A-Z][A-Z\d]  -) *", " ", text)
     else:
         parser, dates = rispy.WokParser, ["PY", "EA"]
     tags = {tag: tag for tag in (parser.START_TAG, "AU", "A1", *dates)}

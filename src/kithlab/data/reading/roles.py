@@ -77,7 +77,8 @@ class Roles:
         if found[1:]:
             either = " or ".join(map(self.table.describe, found[:6]))
             self._ask(f"the {role} could be {either}", *({role: index} for index in found[:6]))
-        self.index |= {role: index for index in found[:1]}
+        if found:
+            self.index[role] = found[0]
 
     def _take_stated(self) -> None:
         stated, place = self.source.columns.model_dump(exclude_none=True), f"{self.table.file}: {setting('columns')}"
@@ -186,8 +187,9 @@ class Roles:
             said = {role: at[0] for role in wanted if len(at := [i for i in free if mentions(names[i], role)]) == 1}
             left = [i for i in free if i not in said.values() and (i or not kinds.numbers_the_rows(table, 0))]
             if len(left) + len(said) == len(wanted) and len(set(said.values())) == len(said):
-                return self._guess({role: said[role] if role in said else left.pop(0) for role in wanted})
-            self._ask(f"the header does not name the {' and the '.join(wanted)}", self._ids() | said)
+                self._guess({role: said[role] if role in said else left.pop(0) for role in wanted})
+            else:
+                self._ask(f"the header does not name the {' and the '.join(wanted)}", self._ids() | said)
 
     def _place_time(self, named: list[int], free: list[int]) -> None:
         names, paired = self.names, self.shape in (PAIRS, USERS_AND_ITEMS)
@@ -202,21 +204,21 @@ class Roles:
         ends = [self.index[role] for role in owners if role in self.index and paired and len(found) == 1]
         if any(kinds.belongs_to(self.table, found[0], end) for end in ends):
             problem = f"each id has one {self.table.describe(found[0])}, so that may not be the time of an event"
-            return self._ask(problem, {"time": NO_COLUMN}, {"time": found[0]})
+            self._ask(problem, {"time": NO_COLUMN}, {"time": found.pop()})
         self._one_of("time", found)
         self.guessed |= set() if named else {"time"}
 
     def _assign_by_values(self) -> None:
-        table, wanted = self.table, [role for role in self.shape if role not in self.index]
+        table, wanted, asked = self.table, list(filter(self._wants, self.shape)), len(self.table.questions)
         # Under pandas' numbers, a first column without a name is its index.
         free = [i for i in self.unused(*set(Kind) - {Kind.DATES, Kind.CLOCK}) if not table.names or table.names[i]]
         if self.shape == LISTS and wanted:
             self._one_of("members", self.unused(Kind.LISTS, Kind.TEXT) or [0])
         elif len(free) < len(wanted) and not table.uneven:
             problem = f"two columns of ids are needed; if they were cut wrongly, give {setting('separator')}"
-            return self._ask(problem, self._ids())
+            self._ask(problem, self._ids())
         elif wanted[1:] and not table.konect and (doubt := layouts.doubt_ids(table, free, self.shape, self.kind)):
-            return self._ask(*doubt)
+            self._ask(*doubt)
         else:
             # Ids such as item7 and user3 say what they are.
             words = [re.sub(r"\d+$", "", str(table.columns[index][0].as_py())) for index in free[:2]]
@@ -225,7 +227,7 @@ class Roles:
         if table.konect:
             places = {role: i for role, i in ((self.value, 2), ("time", 3)) if self._wants(role)}
             self.index |= {role: i for role, i in places.items() if i in self.unused(Kind.UNIX_TIMES, *QUANTITIES)}
-        else:
+        elif len(table.questions) == asked:
             self._place_numbers(free if wanted or self.value == "rating" else [])
 
     def _place_numbers(self, among: list[int]) -> None:

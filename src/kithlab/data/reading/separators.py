@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from contextlib import suppress
-from typing import NamedTuple
 
 from kithlab.config.source import Source
 from kithlab.data.reading.names import names_columns
@@ -49,12 +48,8 @@ def _with_sound_quotes(text: bytes, mark: bytes) -> bytes:
     if mark + b' "' in text or b'  "' in text or b'\n "' in text or text.startswith(b' "'):
         # A parser sees a quote only at the very start of a cell.
         text = re.sub(rb'(?m)(^|%b) *+("(?:[^"]|"")*+")' % re.escape(mark), rb"\1\2", text)
-
-    def mended(found: re.Match[bytes]) -> bytes:
-        cell = found[2] or found[3]
-        return found[1] + (b'"%b"' % cell.replace(b'"', b'""') if cell else b"")
-
-    return re.sub((rb"(%b)(?:%b|\Z)" % (sound, flawed)).replace(b"<>", re.escape(mark)), mended, text)
+    pattern = (rb"(%b)(?:%b|\Z)" % (sound, flawed)).replace(b"<>", re.escape(mark))
+    return re.sub(pattern, lambda m: m[1] + (b'"%b"' % c.replace(b'"', b'""') if (c := m[2] or m[3]) else b""), text)
 
 
 def rows_of(text: str, mark: str) -> list[list[str]]:
@@ -65,56 +60,35 @@ def rows_of(text: str, mark: str) -> list[list[str]]:
     return rows or [text.partition("\n")[0].split(mark)]
 
 
-class Trial(NamedTuple):
-    """How well one separator cuts the top of a file. The greater trial is the better."""
-
-    named: bool
-    # Of the rows, those with the usual number of cells; 0 if that is one cell.
-    share: float
-    # In "Smith, J.;Doe, A." and in "a; b,c" the mark that a space follows is punctuation.
-    tight: bool
-    width: int
-
-
-def trial(top: bytes, separator: str, source: Source) -> Trial:
+def trial(top: bytes, separator: str, source: Source) -> tuple[bool, float, bool, int]:
+    """Whether it finds a header; the share of regular rows; whether no space follows it, as in prose; their width."""
     text, mark = as_csv(top, separator)
     rows = [row for row in rows_of(text.decode(), mark) if any(map(str.strip, row))] or [[""]]
     # In "source, target, time" the spaces cut out known names too, but leave commas on them.
-    headers = (
-        i for i, row in enumerate(rows[:40]) if row[1:] and not re.search(r"[\t;|]|,$|,\S", "\n".join(row), re.M)
-    )
-    header = next((i for i in headers if names_columns(rows[i], source)), None)
-    below = rows[header + 1 :] or rows if header is not None else rows
-    count, width = max((count, width) for width, count in Counter(map(len, below)).items())
-    share = (
-        sum(len(row) == width for row in rows[header:]) / len(rows[header:]) * (width > 1 and 2 * count >= len(below))
-    )
-    return Trial(header is not None, share, not any(cell[:1] == " " for row in rows for cell in row[1:]), width)
+    clean = (i for i, row in enumerate(rows[:40]) if row[1:] and not re.search(r"[\t;|]|,(?! )", "\n".join(row)))
+    header = next((i for i in clean if names_columns(rows[i], source)), None)
+    widths = Counter(map(len, rows if header is None else rows[header + 1 :] or rows))
+    width = max(widths, key=lambda width: (widths[width], width))
+    share = sum(len(row) == width > 1 for row in rows[header:]) / len(rows[header:])
+    return header is not None, share, not any(cell[:1] == " " for row in rows for cell in row[1:]), width
 
 
 def find_separator(file: str, top: bytes, source: Source) -> str:
     tried = {mark: trial(top, mark, source) for mark in (*_MARKS, SPACES, WIDE_GAPS)}
-    blanks = max(SPACES, WIDE_GAPS, key=lambda mark: tried[mark].share)
-    best = max(
-        (mark for mark in _MARKS if mark != source.member_separator or tried[mark].named), key=lambda m: tried[m][:3]
-    )
-    if tried[best].named:
-        # Columns may be aligned with runs of tabs.
-        return SPACES if best == "\t" and b" " not in top and tried[SPACES].share > tried[best].share else best
+    bare = re.sub(rb'"[^"\n]*"', b"", top).decode()
+    marks = [mark for mark in _MARKS if mark in bare and (mark != source.member_separator or tried[mark][0])]
+    best = max(marks or ["::"], key=lambda mark: tried[mark][:3])
+    blanks = max(SPACES, WIDE_GAPS, key=lambda mark: tried[mark][1])
+    (named, share, *_), (blanks_named, blanks_share, _, width) = tried[best], tried[blanks]
     first, stated = top.partition(b"\n")[0].decode().strip('" '), source.columns.model_dump(exclude_none=True)
-    is_list = not tried[best].share if source.member_separator else stated and (best in "|;" or not tried[best].share)
-    if (first.isalpha() and names_columns([first], source)) or (is_list and stated in ({}, {"members": 1})):
+    is_list = share < 0.5 if source.member_separator else stated and (best in "|;" or share < 0.5)
+    if not named and (names_columns([first], source) or (is_list and stated in ({}, {"members": 1}))):
         return UNIT
-    if tried[blanks].named or (tried[blanks].share and not tried[best].share):
+    # Columns may be aligned with runs of tabs, and commas may be decimal ones.
+    decimals = best == "," and width > 2 and b"," not in re.sub(rb"(?<= )[-+]?\d+,\d+(?=\s)", b"", top)
+    is_spaced = not named and (blanks_named or decimals or share < min(0.5, blanks_share))
+    if is_spaced or (blanks_share > share and b" " not in top):
         return blanks
-    if not tried[best].share:
-        return next((mark for mark in (*_MARKS, SPACES) if mark.encode() in top), UNIT)
-    decimals = best == "," and b"," not in re.sub(rb"(?<= )[-+]?\d+,\d+(?=\s)", b"", top) and tried[SPACES].width > 2
-    if (decimals and tried[SPACES].share == 1) or (b" " not in top and tried[SPACES].share > tried[best].share):
-        return SPACES
-    if tried[SPACES].share == 1 and re.match(rb"\d+( +\d+)+" + re.escape(best.encode()), top):
-        raise KithlabError(
-            f"{file}: both {best!r} and spaces may separate the columns of {first[:60]!r}; say which "
-            f"with {setting('separator')}, as tab, comma, semicolon or space"
-        )
-    return best
+    if not named and blanks_share == 1 and re.match(rf"\d+( +\d+)+{re.escape(best)}", first):
+        raise KithlabError(f"{file}: is {first[:60]!r} cut at {best!r} or at spaces? Give {setting('separator')}")
+    return best if share or named else (marks or [SPACES if " " in bare else UNIT])[0]

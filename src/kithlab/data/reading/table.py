@@ -15,7 +15,7 @@ from kithlab.base.arrays import BoolArray, IntArray
 from kithlab.errors import KithlabError
 
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\ufeff"
-TEXT = pa.large_string()
+TEXT, ROW = pa.large_string(), pa.list_(pa.large_string())
 
 
 def setting(name: str, option: str | None = None) -> str:

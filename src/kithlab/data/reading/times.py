@@ -1,5 +1,6 @@
 """One axis for all times: Unix seconds for the calendar, plain numbers (years, steps) as they are."""
 
+import re
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Literal
@@ -9,14 +10,13 @@ import pyarrow as pa
 
 from kithlab.base.arrays import FloatArray
 from kithlab.data.reading.cells import NUMBER, is_numeric, read_numbers
-from kithlab.data.reading.dates import DAY, read_dates, read_with_pattern, seconds_of
-from kithlab.data.reading.table import TEXT, Column, Table, matches, setting
+from kithlab.data.reading.dates import DAY, read_dates, seconds_of
+from kithlab.data.reading.table import TEXT, Column, Table, distinct, matches, setting
 from kithlab.errors import KithlabError, unknown
 
 TimeKind = Literal["date", "number"]
 
 _PER_SECOND = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
-_NUMBER_FORMATS = (*_PER_SECOND, "spreadsheet", "number")
 # Unix seconds of 1973 to 2128. The units' ranges do not overlap.
 _EARLIEST, _LATEST = 1e8, 5e9
 _DIGIT_PATTERNS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -43,10 +43,9 @@ def read_times(column: Column, named_date: bool = False) -> tuple[FloatArray, Ti
     if cells.type != TEXT and not is_numeric(cells):
         column.fail(0, "is neither a number nor a date")
     if time_format and "%" in time_format:
-        return read_with_pattern(column, cells, time_format), "date"
-    if time_format and time_format not in _NUMBER_FORMATS:
-        choice = unknown("time format", time_format, _NUMBER_FORMATS)
-        raise KithlabError(f"{setting('time_format')}: {choice}, or give a pattern such as %d/%m/%Y")
+        return _with_pattern(column, cells, time_format), "date"
+    if time_format and time_format not in (units := (*_PER_SECOND, "spreadsheet", "number")):
+        raise KithlabError(f"{setting('time_format')}: {unknown('unit', time_format, units)}, or give a pattern")
     if cells.type == TEXT and matches(cells[:: max(1, len(cells) // 1000)], NUMBER).mean() < 0.5:
         return read_dates(column), "date"
 
@@ -57,26 +56,33 @@ def read_times(column: Column, named_date: bool = False) -> tuple[FloatArray, Ti
     if time_format == "spreadsheet":
         seconds = np.round((numbers - _SPREADSHEET_1970) * DAY)
     elif "%" in time_format:
-        seconds = read_with_pattern(column, pa.array(numbers.astype(np.int64)), time_format)
+        seconds = _with_pattern(column, pa.array(numbers.astype(np.int64)), time_format)
     else:
         seconds = numbers / _PER_SECOND[time_format]
     column.refuse((seconds < -6e10) | (seconds > 2.5e11), f"is no date when read as {time_format}")
     return seconds, "date"
 
 
+def _with_pattern(column: Column, cells: pa.Array, pattern: str) -> FloatArray:
+    import pandas as pd
+
+    spellings, codes = distinct(cells.cast(TEXT))
+    try:
+        parsed = pa.array(pd.to_datetime(spellings.to_pandas(), format=pattern, utc=True, errors="coerce"))
+    except (ValueError, re.error) as error:
+        raise KithlabError(f"{setting('time_format')}: {pattern!r} is no valid pattern ({error})") from None
+    column.refuse(np.asarray(parsed.is_null())[codes], f"does not match {pattern!r}, given as {setting('time_format')}")
+    return seconds_of(parsed)[codes]
+
+
 def refuse_placeholders(column: Column, values: FloatArray, dated: bool) -> None:
     """A well-known stand-in for no date, over ten years and half the others' span away from them."""
     suspect = np.isin(np.floor(values / DAY).astype(np.int32), _NO_DAYS) if dated else np.isin(values, _NO_YEARS)
-    if not suspect.any() or suspect.all():
-        return
-    low, high = values[~suspect].min(), values[~suspect].max()
-    if dated or 1000 <= low <= high <= 2200:
+    if suspect.any() and not suspect.all():
+        low, high = values[~suspect].min(), values[~suspect].max()
         far = max((high - low) / 2, 10 * (366 * DAY if dated else 1))
-        column.refuse(
-            suspect & ((values < low - far) | (values > high + far)),
-            "is far from the others, and can only be a placeholder. Drop such rows with --missing, "
-            f"or go without times with {setting('columns', '--columns time=none')}",
-        )
+        suspect &= ((values < low - far) | (values > high + far)) & (dated or 1000 <= low <= high <= 2200)
+        column.refuse(suspect, "can only be a placeholder. List it as --missing, or give --columns time=none")
 
 
 def calendar_format(numbers: FloatArray) -> str | None:
@@ -94,13 +100,11 @@ def calendar_format(numbers: FloatArray) -> str | None:
 
 def _format_of(column: Column, numbers: FloatArray, named_date: bool) -> str:
     found = calendar_format(numbers)
-    options = f"Correct it, or say what the numbers are with {setting('time_format')}"
+    options = f"Correct it, list it as --missing, or say what the numbers are with {setting('time_format')}"
     if found in _PER_SECOND:
-        seconds = numbers / _PER_SECOND[found]
-        column.refuse(
-            (abs(seconds) < _LATEST / 1000) | (abs(seconds) > 2 * _LATEST),
-            f"is far from the others, which are Unix {found}. {options}: {found} or number",
-        )
+        seconds = abs(numbers) / _PER_SECOND[found]
+        stray = (seconds < _LATEST / 1000) | (seconds > 2 * _LATEST)
+        column.refuse(stray, f"is far from the others, which are Unix {found}. {options}")
     if found:
         return found
     if np.median(numbers) < _EARLIEST / 1000:
@@ -117,15 +121,13 @@ def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | 
         raise KithlabError(f"the split is cut at {value}, but the data has no time column")
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
     column = Column(pa.array([text], TEXT), "cut", lambda _: "split", Table("split", [], None, str))
-    is_number = matches(column.cells, NUMBER)[0]
-    if time_kind == "number":
-        if not is_number:
-            column.fail(0, "must be a plain number, such as a year, as the data's times are")
-        return float(read_numbers(column)[0])
-    if is_number and (year := read_numbers(column)[0]) in range(1000, 10_000):
-        column.cells = pa.array([f"{year:.0f}-01-01"], TEXT)
     with suppress(KithlabError):
+        if time_kind == "number":
+            return float(read_numbers(column)[0])
+        if re.fullmatch(r"\d{4}(\.0)?", text):
+            return float(np.datetime64(text[:4], "s").astype(int))
         values, kind = read_times(column)
         if kind == "date" and not column.table.questions:
             return float(values[0])
-    column.fail(0, "must be a year, a date such as 2017-06-30 or a Unix time, as the data is dated")
+    needed = "a year, a date such as 2017-06-30 or a Unix time" if time_kind == "date" else "a plain number"
+    raise KithlabError(column.about(0, f"must be {needed}, to be compared with the data's times"))

@@ -28,10 +28,8 @@ def read_workbook(file: str, content: bytes, source: Source) -> Table:
         rows = [*tops[title], *sheets[title]]
     file, filled = f"{file}, sheet {title!r}", set(chain(*tops[title]))
     blank = pa.array([""] * len(rows), TEXT)
-    columns = [
-        pa.chunked_array([pa.array([row.get(index, "") for row in rows], TEXT) if index in filled else blank])
-        for index in range(max(filled, default=0) + 1)
-    ]
+    cells = {index: pa.array([row.get(index, "") for row in rows], TEXT) for index in filled}
+    columns = [pa.chunked_array([cells.get(index, blank)]) for index in range(max(filled, default=0) + 1)]
     return headed(Table(file, columns, None, lambda row: f"{file}, row {row + 1}"), source, [])
 
 
