@@ -133,8 +133,11 @@ def predict_ratings(
         return np.empty(0)
     roles = log.settled.columns.model_dump(include={"user", "item"}) | dict.fromkeys(("weight", "sign", "time"), "none")
     # Each pair gets a prediction, so none may be dropped or split.
-    keys = {"columns": roles, "training_header": log.settled.training_header, "missing": [], "member_separator": "none"}
-    if len((asked := Frame(pairs, "contacts", keys).log).first) != asked.rows_read or asked.dropped:
+    keys = log.settled.model_dump(include={"training_header"}) | {"missing": [], "member_separator": "none"}
+    if (
+        len((asked := Frame(pairs, "contacts", keys | {"columns": roles}).log).first) != asked.rows_read
+        or asked.dropped
+    ):
         raise KithlabError("each of the pairs needs one user and one item")
     dataset = coded([log, asked], "ratings", seed, (NAME,))
     seen = dataset.events.without_given()

@@ -14,12 +14,23 @@ from kithlab.data.reading.table import TEXT, Column, distinct, holds, matches, s
 # As R writes 100000 and NumPy any number. With other exponents, digits are gone.
 _EXACT = r"^\d(\.\d\d?)?e\+0\d$|^\d\.\d{15,}e\+(0\d|1[0-4])$"
 _ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d\d$|^\d{17,}\.0$"
+_LOST = "has lost digits as a number; store ids as text"
+# With D for the decimal mark and T for that of thousands.
+_SPELLING = r"^[-+]?((\d+|[1-9]\d{0,2}([T ']\d{3})+)([D]\d*)?|[D]\d+)([eE][-+]?\d+)?$"
+_SPELLINGS = {marks[0]: _SPELLING.translate(str.maketrans("DT", marks)) for marks in (".,", ",.")}
+NUMBER = "|".join(_SPELLINGS.values())
 
 
 def read_ids(column: Column) -> pa.Array:
     """Text, or the integers of a typed table."""
+    if pa.types.is_floating(column.cells.type):
+        values = np.asarray(column.cells)
+        column.refuse(abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1), _LOST)
+        return (pa.array(values.astype(np.int64)) if (values == np.floor(values)).all() else column.cells).cast(TEXT)
     if column.cells.type != TEXT:
-        return column.cells if pa.types.is_integer(column.cells.type) else _as_text(column)
+        with suppress(pa.ArrowException):
+            return column.cells if pa.types.is_integer(column.cells.type) else column.cells.cast(TEXT)
+        column.fail(0, f"is of type {column.cells.type}; an id is text or a number")
     if not pc.all(pc.string_is_ascii(column.cells)).as_py():
         spellings, codes = distinct(column.cells)
         texts = spellings.to_pylist()
@@ -34,22 +45,8 @@ def read_ids(column: Column) -> pa.Array:
         spellings, codes = distinct(column.cells)
         written = [f"{float(text):.15g}" if re.match(_EXACT, text) else text for text in spellings.to_pylist()]
         column.change(pa.array(written, TEXT).take(codes), "ids such as 1e+05 written out")
-        column.refuse(matches(column.cells, _ROUNDED), "has lost digits as a number; store ids as text")
+        column.refuse(matches(column.cells, _ROUNDED), _LOST)
     return column.cells
-
-
-def _as_text(column: Column) -> pa.Array:
-    cells = column.cells
-    if pa.types.is_floating(cells.type):
-        values = np.asarray(cells)
-        exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
-        column.refuse(abs(values) > exact_below, "has lost digits as a floating-point number; store ids as text")
-        if (values == np.floor(values)).all():
-            cells = pa.array(values.astype(np.int64))
-    try:
-        return cells.cast(TEXT)
-    except pa.ArrowException:
-        column.fail(0, f"is of type {cells.type}; an id is text or a number")
 
 
 def has_point_zero(ids: pa.Array) -> bool:
@@ -64,32 +61,19 @@ def drop_point_zero(*columns: Column) -> None:
             column.change(pc.replace_substring(column.cells, ".0", ""), "ids such as 12.0 read as 12")
 
 
-def _spelling(decimal: str, thousands: str) -> str:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} ']\d{{3}})+)"
-    return rf"^[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?$"
-
-
-_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-NUMBER = "|".join(_SPELLINGS.values())
-
-
 def is_numeric(cells: pa.Array) -> bool:
     kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
     return any(is_kind(cells.type) for is_kind in kinds)
 
 
 def read_numbers(column: Column) -> FloatArray:
-    cells = column.cells
-    if cells.type == TEXT:
-        values = _from_text(column)
-    elif not is_numeric(cells):
-        column.fail(0, "is not a number")
-    elif cells.type == pa.float32():
+    if column.cells.type == pa.float32():
         # By way of text, 0.2 stays the 0.2 of a stated scale and does not become 0.200000003.
-        levels, codes = distinct(cells)
-        values = _floats(levels.cast(pa.string()))[codes]
-    else:
-        values = _floats(cells)
+        levels, codes = distinct(column.cells)
+        column.cells = levels.cast(TEXT).cast(pa.float64()).take(codes)
+    if column.cells.type != TEXT and not is_numeric(column.cells):
+        column.fail(0, "is not a number")
+    values = _from_text(column) if column.cells.type == TEXT else _floats(column.cells)
     column.refuse(~np.isfinite(values), "is not a finite number")
     return values + 0.0  # a writable copy, and -0 becomes 0
 

@@ -8,11 +8,10 @@ import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray
 from kithlab.data.reading.cells import NUMBER, is_numeric
-from kithlab.data.reading.dates import looks_like_date
 from kithlab.data.reading.lists import is_listed
 from kithlab.data.reading.missing import WORDS
 from kithlab.data.reading.table import TEXT, Table, flags, matches
-from kithlab.data.reading.times import calendar_format, is_calendar
+from kithlab.data.reading.times import calendar_format, is_calendar, looks_like_date
 
 CLOCK = r"(?i)^(\d\d?:\d\d[\d:.,+-]*z? ?([ap]m)?|[ap]m)$"
 # NUMBERS could be amounts or steps in time.
@@ -36,9 +35,8 @@ def kind_of(sample: pa.Array) -> Kind:
         return Kind.LISTS
     if len(numbers := rough_numbers(cells)) >= len(cells) / 2 or cells.type != TEXT:
         return _kind_of_numbers(numbers, matches(cells.cast(TEXT), "[.,]").any()) if len(numbers) else Kind.EMPTY
-    if matches(cells, CLOCK).mean() >= 0.5:
-        return Kind.CLOCK
-    return Kind.DATES if np.mean([looks_like_date(cell[:80]) for cell in cells[:50].to_pylist()]) >= 0.5 else Kind.TEXT
+    is_date = np.mean([looks_like_date(cell[:80]) for cell in cells[:50].to_pylist()]) >= 0.5
+    return Kind.CLOCK if matches(cells, CLOCK).mean() >= 0.5 else Kind.DATES if is_date else Kind.TEXT
 
 
 def rough_numbers(cells: pa.Array) -> FloatArray:
@@ -65,17 +63,15 @@ def _kind_of_numbers(numbers: FloatArray, has_decimals: np.bool) -> Kind:
 def looks_like_ratings(sample: pa.Array) -> bool:
     """A few levels of which the lowest is not the commonest, unlike counts."""
     levels, counts = np.unique(rough_numbers(sample), return_counts=True)
-    if counts.sum() < 200 or not 4 <= len(levels) <= 11 or levels[0] < 0 or levels[-1] > 10:
-        return False
-    return bool(counts.max() > 2 * counts[levels <= 1].max(initial=0))
+    is_scale = counts.sum() >= 200 and 4 <= len(levels) <= 11 and levels[0] >= 0 and levels[-1] <= 10
+    return bool(is_scale and counts.max() > 2 * counts[levels <= 1].max(initial=0))
 
 
 def holds_signs(cells: pa.ChunkedArray, rated: bool) -> bool:
     """Nothing but −1, 0 and 1, or true and false; among ratings, a negative one. One foe may be all there is."""
     texts = pa.array([text for cell in cells.unique().to_pylist() if (text := str(cell).strip()) not in WORDS], TEXT)
-    if rated:
-        return bool(matches(texts, r"^[-−][0.,]*[1-9]").any())
-    return bool(matches(texts, r"(?i)^([-−+]?[01]([.,]0*)?|true|false)?$").all())
+    signs = matches(texts, r"^[-−][0.,]*[1-9]" if rated else r"(?i)^([-−+]?[01]([.,]0*)?|true|false)?$")
+    return bool(signs.any() if rated else signs.all())
 
 
 def numbers_the_rows(table: Table, index: int) -> bool:

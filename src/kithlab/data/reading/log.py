@@ -97,7 +97,7 @@ class _Reading:
             table.drop(f"rows with no {role}", gone)
         if "sign" in self.roles.declined and isinstance(self.source.columns.sign, int):
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
-        numbers = {role: self._numbers(role) for role in ("weight", "rating", "sign") if role in self.index}
+        numbers = {role: self._numbers(role) for role in self.index if role in ("weight", "rating", "sign")}
         time_kind = self._read_times(numbers) if "time" in self.index else None
         grouped = self.shape in (LISTS, MEMBERSHIPS)
         first, second, rows = self._groups(numbers) if grouped else self._pairs(trained)
@@ -151,10 +151,9 @@ class _Reading:
 
     def _groups(self, numbers: dict[str, FloatArray]) -> tuple[pa.Array, pa.Array, IntArray]:
         table, members = self.table, self.column(self.shape[-1])
-        group, rows = pa.array(np.arange(len(table))), np.arange(len(table))
-        if self.shape == MEMBERSHIPS:
-            group = read_ids(self.column("group"))
-        elif self.bipartite:
+        rows: IntArray = np.arange(len(table))
+        group = read_ids(self.column("group")) if self.shape == MEMBERSHIPS else pa.array(rows)
+        if self.bipartite and self.shape == LISTS:
             raise KithlabError(f"{table.file}: lists of members are one set of ids; leave out {setting('bipartite')}")
         is_one = self.source.columns.member and not self.source.member_separator and not lists.is_listed(members.cells)
         if self.shape == LISTS or (not is_one and self.roles.lists_people(self.index["member"])):

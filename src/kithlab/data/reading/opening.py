@@ -103,18 +103,21 @@ def _as_utf8(file: str, content: bytes, encoding: str | None) -> bytes:
     """With plain line ends, and one at the end."""
     from charset_normalizer import from_bytes
 
-    advice, preferred = f"state its encoding with {setting('encoding')}", ["utf_16", "utf_8", "cp1252"]
+    advice, usual = f"state its encoding with {setting('encoding')}", ["utf_16", "utf_8", "cp1252"]
     # Ids are no language, so how much they look like prose must neither reject nor rank an encoding.
-    fitting = [] if encoding else from_bytes(content, cp_isolation=preferred, threshold=1e9, preemptive_behaviour=False)
+    fitting: Any = (
+        [] if encoding else from_bytes(content, cp_isolation=usual, threshold=1e9, preemptive_behaviour=False)
+    )
     try:
-        text = content.decode(encoding or min((fit.encoding for fit in fitting), key=preferred.index, default="utf_8"))
+        text = content.decode(encoding or min((fit.encoding for fit in fitting), key=usual.index, default="utf_8"))
     except (UnicodeError, LookupError) as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise KithlabError(f"{file}, line {line}: this is not {encoding or 'UTF-8'} text; {advice}") from None
     if "\n\0" in text[:4096] or "\0\n" in text[-3:]:
         raise KithlabError(f"{file}: this is not text, or is UTF-16 without its mark (utf-16-le); {advice}")
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    return text.removeprefix("\ufeff").encode() + b"\n" * (not text.endswith("\n"))
+    content = content if text.isascii() and len(text) == len(content) else text.removeprefix("\ufeff").encode()
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+    return content + b"\n" * (not content.endswith(b"\n"))
 
 
 def _read_parquet(file: str, content: bytes) -> Table:
@@ -132,6 +135,10 @@ def _read_parquet(file: str, content: bytes) -> Table:
 def _read_folder(folder: Path, source: Source) -> Table:
     """Its parts end to end. Sub-folders such as `year=2024` give a column."""
     parts = {path: part for path in parts_of(folder) if len(part := _read_file(path, source))}
+    for path, part in parts.items():
+        for key, value in re.findall(r"([^/=]+)=([^/]*)/", path.relative_to(folder).as_posix()) if part.names else ():
+            part.columns.append(pa.chunked_array([pa.repeat(pa.scalar(value, TEXT), len(part))]))
+            part.names, part.header_cells = [*(part.names or ()), key], 0
     whole = replace(next(iter(parts.values()), Table("", [], None, str)), file=str(folder), kept=None)
     for path, part in parts.items():
         if (part.names, [c.type for c in part.columns]) != (whole.names, [c.type for c in whole.columns]):
@@ -142,9 +149,5 @@ def _read_folder(folder: Path, source: Source) -> Table:
     whole.columns = [pa.chunked_array(pieces) for pieces in zip(*(p.columns for p in parts.values()), strict=True)]
     whole.uneven = pa.chunked_array([p.uneven or pa.nulls(len(p), ROW) for p in parts.values()], ROW)
     whole.dropped = sum((part.dropped for part in parts.values()), Counter[str]())
-    keys = [dict(name.split("=", 1) for name in path.relative_to(folder).parent.parts if "=" in name) for path in parts]
-    for key in keys[0] if whole.names else ():
-        cells = pa.array([each.get(key) for each in keys], TEXT).take(np.repeat(range(len(keys)), np.diff(starts)))
-        whole.columns, whole.names = [*whole.columns, pa.chunked_array([cells])], [*(whole.names or ()), key]
-        whole.header_cells = 0
+    whole.questions = [question for part in parts.values() for question in part.questions][:1]
     return whole

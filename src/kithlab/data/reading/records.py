@@ -76,27 +76,24 @@ def read_tagged(file: str, text: str) -> Table:
 
 
 def read_bibtex(file: str, text: str) -> Table:
-    import bibtexparser
-    from bibtexparser.middlewares import RemoveEnclosingMiddleware, names
+    from bibtexparser.entrypoint import parse_string
+    from bibtexparser.middlewares import RemoveEnclosingMiddleware, ResolveStringReferencesMiddleware, names
     from pylatexenc.latex2text import LatexNodes2Text
 
-    library, spellings, latex = bibtexparser.parse_string(text), dict[str, str](), LatexNodes2Text()
-
-    def decoded(name: str) -> str:
-        return " ".join(latex.latex_to_text(re.sub(r"(?<!\\)([&%])", r"\\\1", name)).split())
+    library, spellings = parse_string(text, [ResolveStringReferencesMiddleware()]), dict[str, str]()
 
     @cache
     def person(name: str) -> str:
         """`Ann Lee` and `Lee, Ann` are one person, who keeps the first spelling."""
-        parts = names.parse_single_name_into_parts(name, strict=False)
-        return spellings.setdefault(decoded(parts.merge_last_name_first), decoded(name))
+        forms = names.parse_single_name_into_parts(name, strict=False).merge_last_name_first, name
+        key, written = (LatexNodes2Text().latex_to_text(re.sub(r"(?<!\\)([&%])", r"\\\1", form)) for form in forms)
+        return spellings.setdefault(" ".join(key.split()), " ".join(written.split()))
 
-    entries: list[Any] = library.entries
-    for block in library.failed_blocks:
-        # A key or a field that comes twice does no harm.
-        if (entry := block.ignore_error_block) is None:
-            raise KithlabError(f"{file}, line {(block.start_line or 0) + 1}: this entry's braces or commas are wrong")
-        entries += RemoveEnclosingMiddleware().transform(bibtexparser.Library([entry])).entries
+    # A key or a field that comes twice does no harm.
+    entries: list[Any] = [*library.entries, *(block.ignore_error_block for block in library.failed_blocks)]
+    if lines := [(block.start_line or 0) + 1 for block in library.failed_blocks if not block.ignore_error_block]:
+        raise KithlabError(f"{file}, line {lines[0]}: this entry's braces or commas are wrong")
+    entries = [RemoveEnclosingMiddleware().transform_entry(entry, library) for entry in entries]
     papers = [{field.key.lower(): str(field.value) for field in entry.fields} for entry in entries]
     authors = (list(map(person, names.split_multiple_persons_names(paper.get("author", "")))) for paper in papers)
     return table_of(file, map(_paper, authors, (paper.get("year", paper.get("date", "")) for paper in papers)))

@@ -237,17 +237,18 @@ class Roles:
         times = self.unused(Kind.DATES, Kind.UNIX_TIMES, *[Kind.YEARS] * (value == "rating")) * wants_time
         steps = [index for index in self.unused(Kind.YEARS, Kind.NUMBERS) if index in among and wants_time]
         sure = amounts and (times or not steps or value == "rating" or Kind.AMOUNTS in map(self.kind, amounts))
-        pairs = product(amounts if sure else [*amounts, None], times or [*steps, None])
-        readings = [{value: i, "time": NO_COLUMN if j is None else j} for i, j in pairs if i != j or i is None]
+        pairs = product([*amounts, *[None] * (not sure)], times or [*steps, None])
+        readings: list[Answer] = [
+            {value: i, "time": NO_COLUMN if j is None else j} for i, j in pairs if i != j or i is None
+        ]
         readings = [{role: at for role, at in reading.items() if at is not None} for reading in readings]
         is_amount = value == "weight" and amounts and self.kind(amounts[0]) is Kind.AMOUNTS
         if readings[1:] and among:
             problem = f"column {(steps + amounts + times)[0] + 1} may be a time or a {value}, or neither"
             self._ask(problem, *(self._ids() | reading for reading in readings[:6]))
-        elif is_amount and self.source.bipartite:  # beside users and items it is a rating
-            self._guess({"time": readings[0]["time"]} if wants_time else {})
-            self._place_sign("rating", amounts)
         elif not readings[1:]:
+            if is_amount and self.source.bipartite:  # beside users and items it is a rating
+                self._place_sign("rating", [readings[0].pop(value)])
             self._guess(readings[0])
         rated = is_amount and (table.separator == "::" or kinds.looks_like_ratings(table.sample(amounts[0])))
         if rated and self.source.bipartite is None and self.shape == PAIRS:

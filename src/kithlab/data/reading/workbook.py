@@ -16,16 +16,18 @@ from kithlab.data.reading.limits import MAX_COLUMNS, check_size
 from kithlab.data.reading.table import TEXT, Table, setting
 from kithlab.errors import KithlabError, unknown
 
-# A row's filled cells by their columns, so that a far cell costs no more than a near one.
-Rows = Iterator[dict[int, str]]
-
 
 def read_workbook(file: str, content: bytes, source: Source) -> Table:
     with warnings.catch_warnings(action="ignore"):
         sheets = dict(_sheets(file, content, source))
         tops = {title: list(islice(rows, SAMPLE_ROWS)) for title, rows in sheets.items()}
-        title = _choose(file, tops, source.sheet)
-        rows = [*tops[title], *sheets[title]]
+        titles = [title for title, top in tops.items() if sum(len(row) > 1 for row in top[:30]) > 1]
+        titles = titles or [title for title, top in tops.items() if any(top)] or list(tops)[:1]
+        if source.sheet and not (titles := [title for title in tops if title.lower() == source.sheet.lower()]):
+            raise KithlabError(f"{file}: {unknown('sheet', source.sheet, tops)}")
+        if titles[1:]:
+            raise KithlabError(f"{file}: the sheets {titles} each hold a table; name one with {setting('sheet')}")
+        rows = [*tops[title := titles[0]], *sheets[title]]
     file, filled = f"{file}, sheet {title!r}", set(chain(*tops[title]))
     blank = pa.array([""] * len(rows), TEXT)
     cells = {index: pa.array([row.get(index, "") for row in rows], TEXT) for index in filled}
@@ -33,8 +35,8 @@ def read_workbook(file: str, content: bytes, source: Source) -> Table:
     return headed(Table(file, columns, None, lambda row: f"{file}, row {row + 1}"), source, [])
 
 
-def _sheets(file: str, content: bytes, source: Source) -> Iterator[tuple[str, Rows]]:
-    """A hidden sheet is read only if one is asked for by name."""
+def _sheets(file: str, content: bytes, source: Source) -> Iterator[tuple[str, Iterator[dict[int, str]]]]:
+    """A row is its filled cells by column, so a far cell costs little. Hidden sheets are read only on request."""
     mark = source.decimal or "."
     if content.startswith(b"PK"):
         import openpyxl
@@ -54,19 +56,6 @@ def _sheets(file: str, content: bytes, source: Source) -> Iterator[tuple[str, Ro
             if source.sheet or about.visible == SheetVisibleEnum.Visible:
                 values = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
                 yield about.name, ({i: _text(v, mark) for i, v in enumerate(row) if v != ""} for row in values)
-
-
-def _choose(file: str, tops: dict[str, list[dict[int, str]]], stated: str | None) -> str:
-    if stated is not None:
-        if same := [title for title in tops if title.casefold() == stated.casefold()]:
-            return same[0]
-        raise KithlabError(f"{file}: {unknown('sheet', stated, tops)}")
-    tables = [title for title, top in tops.items() if sum(len(row) > 1 for row in top[:30]) > 1]
-    tables = tables or [title for title, top in tops.items() if any(top)] or list(tops)[:1]
-    if tables[1:]:
-        listed = ", ".join(map(repr, tables))
-        raise KithlabError(f"{file}: the sheets {listed} each hold a table; name one with {setting('sheet')}")
-    return tables[0]
 
 
 def _text(value: Any, decimal: str, cell: Any = None) -> str:
