@@ -62,8 +62,7 @@ def drop_point_zero(*columns: Column) -> None:
 
 
 def is_numeric(cells: pa.Array) -> bool:
-    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
-    return any(is_kind(cells.type) for is_kind in kinds)
+    return str(cells.type).startswith(("int", "uint", "float", "double", "decimal", "bool"))
 
 
 def read_numbers(column: Column) -> FloatArray:

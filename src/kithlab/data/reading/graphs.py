@@ -30,9 +30,8 @@ def read_graph(file: str, text: str, kind: str) -> Table:
     if kind == "GML":
         # Most programs repeat an edge without announcing that they will.
         return _edges(file, nx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1), "id"))
-    if kind == "GraphML":
-        return _edges(file, nx.parse_graphml(text, force_multigraph=True))
-    return {"Pajek": _pajek, "edges": _edge_list, "Matrix Market": _matrix_market}[kind](file, text)
+    own = {"Pajek": _pajek, "edges": _edge_list, "Matrix Market": _matrix_market}.get(kind)
+    return own(file, text) if own else _edges(file, nx.parse_graphml(text, force_multigraph=True))
 
 
 def _pajek(file: str, text: str) -> Table:

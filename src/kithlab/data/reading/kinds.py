@@ -16,14 +16,13 @@ from kithlab.data.reading.times import calendar_format, is_calendar, looks_like_
 CLOCK = r"(?i)^(\d\d?:\d\d[\d:.,+-]*z? ?([ap]m)?|[ap]m)$"
 # NUMBERS could be amounts or steps in time.
 Kind = Enum("Kind", "EMPTY OTHER TEXT LISTS CLOCK DATES UNIX_TIMES YEARS AMOUNTS NUMBERS")
-_NO_VALUES = pa.array(["", *WORDS])
 QUANTITIES = (Kind.YEARS, Kind.AMOUNTS, Kind.NUMBERS)
 
 
 def kind_of(sample: pa.Array) -> Kind:
     """Goes by the majority, so that a few bad cells are reported later and do not hide a column."""
-    cells = sample.filter(~flags(pc.is_in(sample, _NO_VALUES) if sample.type == TEXT else sample.is_null()))
-    if not len(cells):
+    gone = pc.is_in(sample, pa.array(["", *WORDS])) if sample.type == TEXT else sample.is_null()
+    if not len(cells := sample.filter(~flags(gone))):
         return Kind.EMPTY
     if is_listed(cells) or is_calendar(cells):
         return Kind.DATES if is_calendar(cells) else Kind.LISTS

@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.data.reading.kinds import QUANTITIES, Kind, numbers_the_rows, overlap, rough_numbers
-from kithlab.data.reading.table import ROW, TEXT, Table, matches, setting
+from kithlab.data.reading.table import ROW, TEXT, Table, matches
 from kithlab.errors import KithlabError
-
-Kinds = Callable[[int], Kind]
 
 
 def gather(table: Table, start: int) -> int:
@@ -22,17 +20,15 @@ def gather(table: Table, start: int) -> int:
     return start
 
 
-def refuse_matrix(table: Table, kind: Kinds) -> None:
+def refuse_matrix(table: Table, kind: Callable[[int], Kind]) -> None:
     width, labels = len(table.columns), list(map(str, table.columns[0][1 - len(table.columns) :].to_pylist()))
     is_square = (width > 2 and (table.names or table.rows(1)[0])[1:] == labels) or width == len(table) > 3
     if (width > 4 or is_square) and all(kind(i) in (*QUANTITIES, Kind.EMPTY) for i in range(1, min(width, 50))):
-        raise KithlabError(
-            f"{table.file}: this looks like a matrix. Give each filled cell a row of its own, as pandas' melt does, "
-            f"or save it as Matrix Market. If each row is an event after all, name its ids with {setting('columns')}"
-        )
+        cure = "Give each filled cell a row of its own, as pandas' melt does, or save it as Matrix Market"
+        raise KithlabError(f"{table.file}: this looks like a matrix. {cure}. If rows are events, give their --columns")
 
 
-def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Kinds) -> tuple[Any, ...]:
+def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Callable[[int], Kind]) -> tuple[Any, ...]:
     """Why the first two columns of a table without names may not be its ids, and then the plausible readings."""
     (a, b), is_network, rows = shape, shape[0] == "source", table.rows(400)
     kinds, samples = list(map(kind, free)), [table.sample(index) for index in free[:3]]
@@ -64,7 +60,7 @@ def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Kinds
     return ()
 
 
-def check_rows(table: Table, used: list[int], amount: int | None, kind: Kinds) -> None:
+def check_rows(table: Table, used: list[int], amount: int | None, kind: Callable[[int], Kind]) -> None:
     """Surplus cells are harmless if they can only belong to a column that comes after all the used ones."""
     width, named, last = len(table.columns), table.header_cells or len(table.columns), max(used)
     lengths = np.asarray(pc.list_value_length(table.uneven).fill_null(width)) if table.uneven else np.array([width])

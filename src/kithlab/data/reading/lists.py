@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 
 from kithlab.base.arrays import IntArray
 from kithlab.data.reading.missing import Missing
-from kithlab.data.reading.separators import spelled
-from kithlab.data.reading.table import ROW, TEXT, Column, distinct, flags, holds, matches, plain, setting
+from kithlab.data.reading.table import ROW, SPELLINGS, TEXT, Column, distinct, flags, holds, matches, plain, setting
 from kithlab.errors import KithlabError
 
 _ADDRESS = r"(?<![^\s<>,;\"])[^\s<>,;\"@]+@[^\s<>,;\"]+"
@@ -91,7 +90,8 @@ def recipients(first: Column, second: Column, seems_lists: bool, missing: Missin
 
 def _recipient_separator(first: Column, second: Column) -> str | None:
     """A mark that no sender has, between pieces of which most are ids on their own somewhere."""
-    for mark in (mark for mark in ";|,\n" if holds(second.cells, mark) and not holds(first.cells, mark)):
+    marks = ";|,\n" + " " * (first.role == "source")
+    for mark in (mark for mark in marks if holds(second.cells, mark) and not holds(first.cells, mark)):
         cells = second.cells.unique()
         known = pa.concat_arrays([cells, first.cells.cast(TEXT)]) if first.role == "source" else cells
         pieces = plain(pc.list_flatten(pc.split_pattern(cells.filter(pc.match_substring(cells, mark)), mark)))
@@ -102,7 +102,7 @@ def _recipient_separator(first: Column, second: Column) -> str | None:
 
 def _split(column: Column, separator: str | None) -> Names:
     """Without a separator the cells are lists, typed or written."""
-    lists, mark = column.cells, separator and spelled(separator)
+    lists, mark = column.cells, separator and SPELLINGS.get(separator.lower(), separator)
     if lists.type != TEXT:
         lists = lists if is_listed(lists) else column.fail(0, "is not a list of names")
     elif not mark or mark == "@":

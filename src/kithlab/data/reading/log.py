@@ -18,12 +18,11 @@ from kithlab.data.reading.missing import Missing
 from kithlab.data.reading.names import best_named, folded
 from kithlab.data.reading.opening import read_table
 from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, PAIRS, REST, USERS_AND_ITEMS, Roles
-from kithlab.data.reading.table import TEXT, Column, Table, distinct, setting
+from kithlab.data.reading.table import TEXT, Column, Table, distinct, plain, setting
 from kithlab.data.reading.times import TimeKind, read_times, refuse_placeholders
 from kithlab.errors import KithlabError
 
 NO_LINKS = "every pair weighs 0 or less, so none is a link. If they are links, give --columns weight=none,sign=none"
-_GEPHI = {"directed", "undirected"}
 
 
 @dataclass
@@ -84,8 +83,6 @@ class _Reading:
         self.bipartite = roles.value == "rating" or (implied if stated is None else stated)
 
     def column(self, role: str) -> Column:
-        if role not in self.index:
-            raise KithlabError(f"{self.table.file}: there is no column for the {role}")
         return self.table.column(self.index[role], role)
 
     def log(self, trained: Log | None) -> Log:
@@ -99,6 +96,8 @@ class _Reading:
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
         numbers = {role: self._numbers(role) for role in self.index if role in ("weight", "rating", "sign")}
         time_kind = self._read_times(numbers) if "time" in self.index else None
+        if not set(self.shape) <= set(self.index):
+            raise KithlabError(f"{table.file}: the columns of ids are not known")
         grouped = self.shape in (LISTS, MEMBERSHIPS)
         first, second, rows = self._groups(numbers) if grouped else self._pairs(trained)
         numbers = {role: values if rows is None else values[rows] for role, values in numbers.items()}
@@ -155,8 +154,9 @@ class _Reading:
         group = read_ids(self.column("group")) if self.shape == MEMBERSHIPS else pa.array(rows)
         if self.bipartite and self.shape == LISTS:
             raise KithlabError(f"{table.file}: lists of members are one set of ids; leave out {setting('bipartite')}")
-        is_one = self.source.columns.member and not self.source.member_separator and not lists.is_listed(members.cells)
-        if self.shape == LISTS or (not is_one and self.roles.lists_people(self.index["member"])):
+        stated = self.source.columns
+        is_joined = not stated.member and self.roles.lists_people(self.index[members.role], bool(stated.group))
+        if self.shape == LISTS or is_joined or self.source.member_separator or lists.is_listed(members.cells):
             listed = lists.members(members)
             if folded(table.describe(self.index[members.role])).endswith(("id", "ids")):
                 for index in best_named(self.roles.names, "members", self.roles.unused())[:1]:
@@ -175,11 +175,10 @@ class _Reading:
     def _directed(self) -> bool | None:
         """As the file says it, also by Gephi's column `Type`."""
         for index in (index for index, name in enumerate(self.roles.names) if folded(name) == "type"):
-            column = self.table.column(index, "type")
-            if (words := {str(word).lower() for word in column.cells.unique().to_pylist()} - {""}) and words <= _GEPHI:
+            words = {str(word).lower() for word in plain(self.table.columns[index]).unique().to_pylist()} - {""}
+            if words and words <= {"directed", "undirected"}:
                 if len(words) > 1 and self.source.directed is None:
-                    options = setting("directed", "--directed or --undirected")
-                    column.ask(0, f"is not that of every link. Read all of them in one way with {options}")
+                    self.table.questions.append(f"{self.table.file}: its Type varies. Give --directed or --undirected")
                 self.index["direction"] = index
                 return "directed" in words
         return self.table.directed

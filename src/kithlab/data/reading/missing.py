@@ -22,8 +22,7 @@ class Missing:
         self._doubts: dict[str, str] = {}
 
     def find(self, column: Column, is_id: bool) -> BoolArray:
-        cells = column.cells
-        entries = (entry.removeprefix(f"{column.role}=") for entry in self.stated or ())
+        cells, entries = column.cells, (entry.removeprefix(f"{column.role}=") for entry in self.stated or ())
         stated = [entry + end for entry in entries for end in ("", ".0", ",0", ".00", ",00")]
         gone = flags(cells.is_null(nan_is_null=True))
         if cells.type != TEXT:

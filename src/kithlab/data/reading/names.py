@@ -6,42 +6,29 @@ from functools import lru_cache
 
 from kithlab.config.source import Source
 
-_ITEMS = "item movie film product book isbn asin song track artist album game business anime recipe video sku stockcode"
-_TALLIES = "plays playcount listens listencount clicks visits purchases quantity qty"
-
-# For each role, the names that say it plainly, then those that serve if there is no such name.
-_SYNONYMS = {
-    "source": (
-        "source src from sender caller follower origin orig citing payer node1 nodea user1 usera author1 person1 "
-        "vertex1 id1 ego sourcesubreddit",
-        "u i head start user person author node",
-    ),
-    "target": (
-        "target dst dest destination to recipient recipients receiver callee followee followed following cited payee "
-        "tgt trg node2 nodeb user2 userb author2 person2 vertex2 id2 alter friend contact coauthor neighbor neighbour "
-        "targetsubreddit",
-        "v j tail end",
-    ),
-    "user": ("user uid customer reviewer rater buyer visitor", "u member person reader client source from"),
-    "item": (f"{_ITEMS} iid", "i title movietitle booktitle article target to"),
-    "rating": ("rating ratings stars star overall bookrating userrating", "score grade vote value r weight"),
-    "weight": ("weight weights edgeweight strength", "count value w n frequency freq score", _TALLIES),
-    "sign": ("sign polarity edgesign", "label edgelabel sentiment linksentiment"),
-    "time": (
-        "time timestamp ts datetime unixtime unixts unixtimestamp epoch unixreviewtime createdat sentat "
-        "ratedat ratingtimestamp timestampms timems pubyear publicationyear",
-        "date created sent when t",
-        "year py step timestep",
-    ),
-    "members": (
-        "members authors participants attendees coauthors people cast authorlist authorships authorshipsauthor "
-        "authorshipsauthordisplay authorids authornames",
-        "au",
-    ),
-    "group": ("group paper publication doi team meeting project", "event article key title movie film"),
-    "member": ("member author participant attendee actor", "person user"),
-}
-_RANKS = {role: {w: n for n, words in enumerate(tiers) for w in words.split()} for role, tiers in _SYNONYMS.items()}
+# For each role, the names that say it plainly; after each bar, those that serve if there is no such name.
+_SYNONYMS = """
+source: source src from sender caller follower origin orig citing payer node1 nodea user1 usera author1 person1
+    vertex1 id1 ego sourcesubreddit | u i head start user person author node;
+target: target dst dest destination to recipient recipients receiver callee followee followed following cited payee
+    tgt trg node2 nodeb user2 userb author2 person2 vertex2 id2 alter friend contact coauthor neighbor neighbour
+    targetsubreddit | v j tail end;
+user: user uid customer reviewer rater buyer visitor | u member person reader client source from;
+item: item iid movie film product book isbn asin song track artist album game business anime recipe video sku
+    stockcode | i title movietitle booktitle article target to;
+rating: rating ratings stars star overall bookrating userrating | score grade vote value r weight;
+weight: weight weights edgeweight strength | count value w n frequency freq score
+    | plays playcount listens listencount clicks visits purchases quantity qty;
+sign: sign polarity edgesign | label edgelabel sentiment linksentiment;
+time: time timestamp ts datetime unixtime unixts unixtimestamp epoch unixreviewtime createdat sentat ratedat
+    ratingtimestamp timestampms timems pubyear publicationyear | date created sent when t | year py step timestep;
+members: members authors participants attendees coauthors people cast authorlist authorids authornames authorships
+    authorshipsauthor authorshipsauthordisplay | au;
+group: group paper publication doi team meeting project | event article key title movie film;
+member: member author participant attendee actor | person user;
+"""
+_TIERS = {role: tiers.split("|") for role, tiers in re.findall(r"(\w+):([^;]*)", _SYNONYMS)}
+_RANKS = {role: {word: n for n, words in enumerate(tiers) for word in words.split()} for role, tiers in _TIERS.items()}
 # What may stand beside the name of an id, from the best column to the worst.
 _CODES = r"(?<=..)(user|node|account|address|code|key|no|number)(id)?$|^id(?=..)"
 _AFFIXES = (r"ids?(?=\d?$)", "^$", _CODES, "^name|(names?|email)$")

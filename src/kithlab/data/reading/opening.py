@@ -40,7 +40,7 @@ _FORMATS: dict[bytes, Any] = {
     rb"\A(?:[^,\t\n]*\n|Creator.*\n)*?\s*+graph\s*\[": "GML",
     rb"(?i)\A(?:[%*].*\n|\s)*\*vertices\s": "Pajek",
     rb"\A(?:\([^()\n]*\) \(|[^\s,]+ \S+ \{['}])": "edges",
-    rb"\A\s*+(?:\[\s*+)?\{\s*[\"']|\A\s*\[\s*[\[\n]": records.read_json,
+    rb"\A(?:\s|//.*|#.*)*+(?:\[\s*+)?\{\s*[\"']|\A\s*\[\s*[\[\n]": records.read_json,
     rb"(?m)^(?:TY  - |PMID- |PT [A-Z]\n[A-Z]{2} )": records.read_tagged,
     rb"\A(?:%.*\n|[^%,\t\n]*\n)*? *@\w+ ?\{": records.read_bibtex,
 }
@@ -100,16 +100,14 @@ def _unpacked(path: Path) -> bytes:
 
 
 def _as_utf8(file: str, content: bytes, encoding: str | None) -> bytes:
-    """With plain line ends, and one at the end."""
+    """With plain line ends, one of them at the end, and without a code fence."""
     from charset_normalizer import from_bytes
 
     advice, usual = f"state its encoding with {setting('encoding')}", ["utf_16", "utf_8", "cp1252"]
     # Ids are no language, so how much they look like prose must neither reject nor rank an encoding.
-    fitting: Any = (
-        [] if encoding else from_bytes(content, cp_isolation=usual, threshold=1e9, preemptive_behaviour=False)
-    )
+    fits: Any = () if encoding else from_bytes(content, cp_isolation=usual, threshold=1e9, preemptive_behaviour=False)
     try:
-        text = content.decode(encoding or min((fit.encoding for fit in fitting), key=usual.index, default="utf_8"))
+        text = content.decode(encoding or min((fit.encoding for fit in fits), key=usual.index, default="utf_8"))
     except (UnicodeError, LookupError) as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise KithlabError(f"{file}, line {line}: this is not {encoding or 'UTF-8'} text; {advice}") from None
@@ -117,6 +115,7 @@ def _as_utf8(file: str, content: bytes, encoding: str | None) -> bytes:
         raise KithlabError(f"{file}: this is not text, or is UTF-16 without its mark (utf-16-le); {advice}")
     content = content if text.isascii() and len(text) == len(content) else text.removeprefix("\ufeff").encode()
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+    content = re.sub(rb"(?m)^```.*", b"", content) if content.startswith(b"```") else content
     return content + b"\n" * (not content.endswith(b"\n"))
 
 

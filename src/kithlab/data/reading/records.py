@@ -13,10 +13,8 @@ from kithlab.data.reading.limits import check_size
 from kithlab.data.reading.table import TEXT, Table
 from kithlab.errors import KithlabError
 
-Record = dict[str, Any]
 
-
-def table_of(file: str, records: Iterable[Record], unit: str = "record") -> Table:
+def table_of(file: str, records: Iterable[Any], unit: str = "record") -> Table:
     """Every cell is text, so a field may change its type from one record to the next. Lists are written as JSON."""
     flat, cells = (dict(_cells(record)) for record in records), pa.table({})
     while batch := list(islice(flat, 50_000)):
@@ -27,7 +25,7 @@ def table_of(file: str, records: Iterable[Record], unit: str = "record") -> Tabl
     return Table(file, cells.columns, cells.column_names, lambda row: f"{file}, {unit} {row + 1}")
 
 
-def _cells(record: Record, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, bytes]]:
     for name, value in record.items():
         if isinstance(value, dict) and not prefix:
             yield from _cells(value, f"{name}.")
@@ -38,19 +36,19 @@ def _cells(record: Record, prefix: str = "") -> Iterator[tuple[str, bytes]]:
 
 def read_json(file: str, text: str) -> Table:
     """Objects, one after another or in an array. Numbers keep their digits."""
-    decoder, content = json.JSONDecoder(parse_int=str, parse_float=str), re.compile(r"[^\s,\[\]]")
+    decoder, between = json.JSONDecoder(parse_int=str, parse_float=str), re.compile(r"(?:[\s,\[\]]|//.*|#.*)*+(?=.)")
 
-    def objects(end: int = 0) -> Iterator[Record]:
-        while start := content.search(text, end):
-            record, end = decoder.raw_decode(text, start.start())
-            if not isinstance(record, dict) or (not start.start() and end >= len(text) - 1 and "[" in text):
+    def objects(end: int = 0) -> Iterator[Any]:
+        while start := between.match(text, end):
+            record, end = decoder.raw_decode(text, start.end())
+            if not isinstance(record, dict) or (not start.end() and end >= len(text) - 1 and "[" in text):
                 raise KithlabError(f"{file}: this JSON is no list of events; write an object for each, one to a line")
             yield record
 
     return table_of(file, objects())
 
 
-def _paper(authors: list[str], date: str) -> Record:
+def _paper(authors: list[str], date: str) -> dict[str, Any]:
     return {"authors": authors, "year": year[0] if (year := re.search(r"\d{4}", date)) else None}
 
 

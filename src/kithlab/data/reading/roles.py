@@ -2,10 +2,7 @@
 
 import re
 from functools import cache
-from itertools import product
 from typing import Any
-
-import numpy as np
 
 from kithlab.config.algorithm import Task
 from kithlab.config.source import Source
@@ -23,6 +20,7 @@ SHAPES: tuple[tuple[str, ...], ...] = (PAIRS, USERS_AND_ITEMS, LISTS, MEMBERSHIP
 NO_COLUMN, REST = "none", "rest"
 # The first of these that a header names gives the shape. A role in capitals must be named plainly.
 _EVIDENCE = ("source TARGET", "USER item", "source target", "members", "group member", "ITEM", "USER RATING", "TARGET")
+_JOINED = r"[|;]| and |,.*,|\p{Lu}, "
 
 
 class Roles:
@@ -50,9 +48,10 @@ class Roles:
         free = [index for index in range(len(self.table.columns)) if index not in self.index.values()]
         return [i for i in free if (self.kind(i) in among if among else self.kind(i) is not Kind.EMPTY)]
 
-    def lists_people(self, index: int) -> bool:
-        marked = self.kind(index) is Kind.TEXT and matches(self.table.sample(index), r"[|;]| and |,.*,|\p{Lu}, ")
-        return bool(self.source.member_separator or self.kind(index) is Kind.LISTS or np.mean(marked) >= 0.2)
+    def lists_people(self, index: int, likely: bool) -> bool:
+        """Commas and `and` are also found within one name, so they count only where lists are likely."""
+        marked = self.kind(index) is Kind.TEXT and matches(self.table.sample(index), _JOINED).mean() >= 0.2
+        return self.kind(index) is Kind.LISTS or bool(likely and (marked or self.source.member_separator))
 
     def _wants(self, role: str) -> bool:
         return role not in self.index and role not in self.declined
@@ -149,7 +148,8 @@ class Roles:
         roles = next((roles.lower().split() for roles in _EVIDENCE if all(map(named, roles.split()))), [""])
         # `author` may be a list, which is a group of its own, as two papers may share a title.
         if roles[0] in ("", "group", "item") and not self.source.bipartite:
-            self._one_of("members", list(filter(self.lists_people, named("member"))))
+            rare = all(len((ids := self.table.sample(i)).unique()) > 0.9 * len(ids) for i in named("group"))
+            self._one_of("members", [i for i in named("member") if self.lists_people(i, rare)])
         if shapes := [shape for shape in SHAPES if roles[0] in shape or shape[0] in self.index]:
             return LISTS if LISTS in shapes else shapes[0]
         if {"u", "i"} <= set(self.names) or all(mentions(" ".join(self.names), role) for role in USERS_AND_ITEMS):
@@ -221,7 +221,7 @@ class Roles:
             self._ask(*doubt)
         else:
             # Ids such as item7 and user3 say what they are.
-            words = [re.sub(r"\d+$", "", str(table.columns[index][0].as_py())) for index in free[:2]]
+            words = [re.sub(r"\d+$|^\D*$", "", str(table.columns[index][0].as_py())) for index in free[:2]]
             swap = wanted[1:] and None not in map(rank, words, ("item", "user"))
             self._guess(dict(zip(wanted[::-1] if swap else wanted, free, strict=False)))
         if table.konect:
@@ -237,11 +237,9 @@ class Roles:
         times = self.unused(Kind.DATES, Kind.UNIX_TIMES, *[Kind.YEARS] * (value == "rating")) * wants_time
         steps = [index for index in self.unused(Kind.YEARS, Kind.NUMBERS) if index in among and wants_time]
         sure = amounts and (times or not steps or value == "rating" or Kind.AMOUNTS in map(self.kind, amounts))
-        pairs = product([*amounts, *[None] * (not sure)], times or [*steps, None])
-        readings: list[Answer] = [
-            {value: i, "time": NO_COLUMN if j is None else j} for i, j in pairs if i != j or i is None
-        ]
-        readings = [{role: at for role, at in reading.items() if at is not None} for reading in readings]
+        clocks: list[Any] = times or [*steps, NO_COLUMN]
+        weights = [{value: index} for index in amounts] + [{}] * (not sure)
+        readings = [each | {"time": at} for each in weights for at in clocks if each.get(value) != at]
         is_amount = value == "weight" and amounts and self.kind(amounts[0]) is Kind.AMOUNTS
         if readings[1:] and among:
             problem = f"column {(steps + amounts + times)[0] + 1} may be a time or a {value}, or neither"

@@ -15,6 +15,10 @@ from kithlab.base.arrays import BoolArray, IntArray
 from kithlab.errors import KithlabError
 
 PADDING = " \t\r\n\0\u00a0\u2007\u202f\u3000\ufeff"
+# Occurs in no text, so whatever it "separates" stays whole.
+UNIT = "\x1f"
+SPELLINGS = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "none": UNIT}
+SPELLINGS |= dict.fromkeys(("space", "spaces", "whitespace"), " ")
 TEXT, ROW = pa.large_string(), pa.list_(pa.large_string())
 
 
@@ -60,7 +64,6 @@ class Table:
     names: list[str] | None
     # Names the file and line of a row, counted as it was before any were dropped.
     locate: Callable[[int], str]
-
     # What the file says of itself beside its cells.
     separator: str | None = None
     konect: bool = False

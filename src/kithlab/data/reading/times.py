@@ -29,7 +29,6 @@ _NO_DATES = (
 )
 # With the days around them, which a time zone can make of them.
 _NO_DAYS = np.array(_NO_DATES.split(), "datetime64[D]").astype(np.int64)[:, None] + [-1, 0, 1]
-_NO_YEARS = (-1, 0, 9999)
 DAY = 86_400
 # How their names begin in English, German, French and Spanish.
 _MONTHS = "jan|ene f[eé][bv] m[aä]r|mrz a[pvb]r ma[yi] jui?n jui?l aug|ao[uû]|ago sep o[ck]t nov d[eéi][cz]"
@@ -64,12 +63,10 @@ def read_times(column: Column, named_date: bool = False) -> tuple[FloatArray, Ti
     time_format = column.table.settings["time_format"] = time_format or _format_of(column, numbers, named_date)
     if time_format == "number":
         return numbers, "number"
-    if time_format == "spreadsheet":
-        seconds = np.round((numbers - _SPREADSHEET_1970) * DAY)
-    elif "%" in time_format:
-        seconds = _with_pattern(column, pa.array(numbers.astype(np.int64)), time_format)
-    else:
-        seconds = numbers / _PER_SECOND[time_format]
+    if "%" in time_format:
+        return _with_pattern(column, pa.array(numbers.astype(np.int64)), time_format), "date"
+    unit = _PER_SECOND.get(time_format)
+    seconds = numbers / unit if unit else np.round((numbers - _SPREADSHEET_1970) * DAY)
     column.refuse((seconds < -6e10) | (seconds > 2.5e11), f"is no date when read as {time_format}")
     return seconds, "date"
 
@@ -88,7 +85,7 @@ def _with_pattern(column: Column, cells: pa.Array, pattern: str) -> FloatArray:
 
 def refuse_placeholders(column: Column, values: FloatArray, dated: bool) -> None:
     """A well-known stand-in for no date, over ten years and half the others' span away from them."""
-    suspect = np.isin(np.floor(values / DAY).astype(np.int32), _NO_DAYS) if dated else np.isin(values, _NO_YEARS)
+    suspect = np.isin(np.floor(values / DAY).astype(np.int32), _NO_DAYS) if dated else np.isin(values, (-1, 0, 9999))
     if suspect.any() and not suspect.all():
         low, high = values[~suspect].min(), values[~suspect].max()
         far = max((high - low) / 2, 10 * (366 * DAY if dated else 1))
@@ -116,14 +113,12 @@ def _format_of(column: Column, numbers: FloatArray, named_date: bool) -> str:
         seconds = abs(numbers) / _PER_SECOND[found]
         stray = (seconds < _LATEST / 1000) | (seconds > 2 * _LATEST)
         column.refuse(stray, f"is far from the others, which are Unix {found}. {options}")
-    if found:
-        return found
-    if np.median(numbers) < _EARLIEST / 1000:
+    if not found and np.median(numbers) < _EARLIEST / 1000:
         column.refuse(numbers >= _EARLIEST, f"is a Unix time among small numbers. {options}: number")
     # Days since 1900, as a spreadsheet shows dates that lost their format: 1954 to 2064.
-    days = numbers[~np.isin(numbers, _NO_DAYS + _SPREADSHEET_1970)]
+    days = numbers[:0] if found else numbers[~np.isin(numbers, _NO_DAYS + _SPREADSHEET_1970)]
     fits = len(days) > 0 and days.min() > 20_000 and days.max() < 60_000
-    return "spreadsheet" if fits and (named_date or (days % 1).any()) else "number"
+    return found or ("spreadsheet" if fits and (named_date or (days % 1).any()) else "number")
 
 
 def _seconds_of(stamps: pa.Array) -> FloatArray:
@@ -153,9 +148,7 @@ def _read_dates(column: Column) -> FloatArray:
     hour, half, zoned = np.array(hours)[head_of], half.astype(np.int8)[tail_of], zoned.astype(bool)[tail_of]
     hour = np.where(half == 0, hour, np.where(hour <= 12, hour % 12 + 12 * (half == 2), np.nan))
     column.refuse(np.isnan(clock := hour * 3600 + after_hour[tail_of]), _UNREADABLE)
-    column.table.changed["times without a zone, among others with one, read as UTC"] += int(
-        (~zoned).sum() * zoned.any()
-    )
+    column.table.changed["times without the zone that others have, read as UTC"] += int((~zoned).sum() * zoned.any())
     rows, readings = day_of[head_of], np.array([_readings(day) for day in days.to_pylist()]).T
     return np.asarray(readings[_choose_order(column, readings, rows)][rows] * DAY + clock)
 
