@@ -119,20 +119,17 @@ def _extracted(archive: Path, member: str, sha256: str) -> Path:
     if path.exists():
         return _existing(path)
     try:
-        with ZipFile(archive) if is_zipfile(archive) else tarfile.open(archive) as opened:
+        opened: Any = ZipFile(archive) if (is_zip := is_zipfile(archive)) else tarfile.open(archive)  # noqa: SIM115
+        with opened:
             files: dict[str, Any] = {}
-            entries: Any = opened.infolist() if isinstance(opened, ZipFile) else opened
-            for entry in entries:
+            for entry in opened.infolist() if is_zip else opened:
                 # A tar is unpacked to be listed, so its size is checked on the way.
-                name, size = (
-                    (entry.filename, entry.file_size) if isinstance(opened, ZipFile) else (entry.name, entry.size)
-                )
+                name, size = (entry.filename, entry.file_size) if is_zip else (entry.name, entry.size)
                 check_size(str(archive), unpacked=min(size, MAX_BYTES), packed=archive.stat().st_size)
                 if size:
                     files[name.removeprefix("./")] = entry
             if (name := member.removeprefix("./")) not in files:
                 raise KithlabError(f"{archive}: {unknown('data.member', name, files)}")
-            stream: Any = opened.open(files[name]) if isinstance(opened, ZipFile) else opened.extractfile(files[name])
-            return write_whole(path, stream)
+            return write_whole(path, (opened.open if is_zip else opened.extractfile)(files[name]))
     except (BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, RuntimeError):
         raise KithlabError(f"{archive}: data.member is set, but this is no readable zip or tar") from None

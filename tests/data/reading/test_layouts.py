@@ -1,5 +1,7 @@
 """Rows that are not simply one event with its ids first."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,6 +24,7 @@ def lines(pattern, header=""):
         ("dest_account,origin_account", "{b},{a}"),
         ("destination_airport,origin_airport", "{b},{a}"),
         ("nameDest,step_kind,nameOrig", "{b},x,{a}"),
+        ("end_station_id,start_station_id", "{b},{a}"),
         ("cited,citing", "{b},{a}"),
         ("productHash,customerHash", "{b},{a}"),
         ("i,u", "{b},{a}"),
@@ -58,6 +61,7 @@ def test_surplus_cells_only_where_they_cannot_shift_a_used_one(read, events):
 def test_only_plausible_answers_are_offered(answers):
     assert answers(lines("{step} {a} {b}"))[1] == [{"time": 1, "source": 2, "target": 3}]
     assert answers(lines("{n},{a},{b}"))[1][0] == {"source": 2, "target": 3}
+    assert answers(lines("{a} knows {b}"))[1] == [{"source": 1, "target": 3}]
     assert all("weight" not in answer for answer in answers(lines("{a} {b} 201{a}"))[1])
     assert answers(lines("{b},{a},x", "dest_city,origin_city,carrier\n"))[1] == [{"source": 2, "target": 1}]
 
@@ -67,6 +71,14 @@ def test_only_plausible_answers_are_offered(answers):
 )
 def test_a_date_that_belongs_to_an_id_is_a_question(answers, header, row):
     assert answers(lines(row, header + "\n"))[1] == [{"time": "none"}, {"time": 3}]
+
+
+def test_a_year_beside_its_own_date_raises_no_question(read):
+    assert read("from,to,year,sent_on\na,b,1970,1970-01-02\n").time.tolist() == [86_400]
+
+
+def test_a_column_that_most_rows_lack_is_a_question(answers):
+    assert "--columns weight=none or weight=3" in answers("from,to,weight\na,b,\nb,c,\nc,a,2\n")[0]
 
 
 def test_pandas_numbered_header(read):
@@ -86,11 +98,17 @@ def test_weights_signs_and_hints_by_name(read):
 
 
 @pytest.mark.parametrize(
-    "text", ["1 2 3 4\n2 3\n3\n4 1 2\n", "al;bo;cy\nbo;cy;al\ncy;al;bo\n", "al,bo,cy,di\nbo,al\ncy,al,di\n"]
+    "text",
+    [
+        "1 2 3 4\n2 3\n3\n4 1 2\n",
+        "1: 2 3\n2: 1 3\n",
+        "al;bo;cy\nbo;cy;al\ncy;al;bo\n",
+        "al,bo,cy,di\nbo,al\ncy,al,di\n",
+    ],
 )
 def test_an_adjacency_list_is_offered_and_read(read, answers, events, text):
     question, offered = answers(text)
-    rows = [line.replace(";", " ").replace(",", " ").split() for line in text.splitlines()]
+    rows = [re.findall(r"\w+", line) for line in text.splitlines()]
     assert "adjacency list" in question
     assert events(read(text, columns=offered[0])) == [(row[0], other) for row in rows for other in row[1:]]
 

@@ -106,7 +106,7 @@ def test_a_shops_invoices(read, events):
 @given(st.lists(st.tuples(*[st.none() | st.integers(1, 9)] * 3), max_size=30))
 def test_a_frame_with_holes_is_its_complete_rows(rows):
     frame = pd.DataFrame([(1, 2, 3), *rows], columns=["source", "target", "weight"], dtype=float)
-    np.testing.assert_array_equal(kithlab.read(frame), frame.dropna())
+    np.testing.assert_array_equal(kithlab.read(frame, columns={"weight": 3}), frame.dropna())
 
 
 def test_a_frame_keeps_its_answer_and_pairs_are_never_dropped():

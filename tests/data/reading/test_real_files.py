@@ -12,6 +12,7 @@ from kithlab.data.reading.log import read_log
         ("mathoverflow/sx-mathoverflow.txt.gz", "contacts", 506_550, ("1", "4", 1254192988)),
         ("slashdot/soc-Slashdot0902.txt.gz", "contacts", 948_464, ("0", "0")),
         ("ucsocial/out.opsahl-ucsocial.gz", "contacts", 59_835, ("1", "2", 1, 1082008561)),
+        ("online-retail/invoices.csv.gz", "contacts", 541_909, ("17850", "85123A", 6, 1291191960)),
         ("undirected/USAir.txt", "links", 2_126, ("0", "1")),
         ("dblp/dblp-all.tsv.gz", "links", 164_065, ("Claudio Gentile", "Peter Auer", 2000)),
         ("movietweetings/ratings.dat.gz", "ratings", 100_000, ("1", "1074638", 7, 1365029107)),

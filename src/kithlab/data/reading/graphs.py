@@ -52,8 +52,6 @@ def _edge_list(file: str, text: str) -> Table:
     lines = re.sub(r"(?m)^(\(.*?\)|\S+) (\(.*?\)|\S+) ?", r"\1\t\2\t", text)
     lines = re.sub(r"\t([\d.e+-]+)\n", r"\t{'weight': \1}\n", lines).replace("\t\n", "\n")
     graph = nx.parse_edgelist(lines.splitlines(), comments=None, delimiter="\t", create_using=nx.MultiDiGraph)
-    if len(graph.edges) != len(re.findall(r"\S.*", text)):
-        raise KithlabError(f"{file}: a line of this list of edges does not have two nodes")
     return replace(_edges(file, graph), directed=None)
 
 

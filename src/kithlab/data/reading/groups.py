@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.data.reading.table import Column, Table, distinct, setting
+from kithlab.data.reading.table import TEXT, Column, Table, distinct, setting
 from kithlab.errors import KithlabError
 
 MAX_PAIRS = 100_000_000
@@ -22,7 +22,7 @@ def check_constant(column: Column, values: FloatArray, group_of_row: IntArray) -
 def expand(table: Table, members: pa.Array, groups: IntArray, count: int, max_size: int) -> tuple[pa.Array, ...]:
     """The pairs of each of `count` groups, the lesser id first, and for each pair the place of one of its members."""
     names, codes = distinct(members)
-    order = np.asarray(pc.sort_indices(names.cast(pa.large_string())))
+    order = np.asarray(pc.sort_indices(names.cast(TEXT)))
     names, codes = names.take(order), np.argsort(order)[codes]
     keys, firsts = np.unique(groups.astype(np.int64) * len(names) + codes, return_index=True)
     table.changed["members named twice in a group counted once"] += len(codes) - len(keys)

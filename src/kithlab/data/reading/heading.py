@@ -122,4 +122,5 @@ class _Top:
         ids = set(pa.chunked_array([column[1:] for column in table.columns[:2]]).unique().to_pylist())
         if numbered:
             return 0 not in self.typed or (table.separator != " " and (self.width > 2 or "0" not in ids))
-        return not ids & set(first) and (len(ids) < len(table) or any(map(is_known, first)))
+        is_familiar = any(map(is_known, re.findall(r"[^\W_]+", " ".join(first))))
+        return not ids & set(first) and (is_familiar or len(ids) < 1.6 * (len(table) - 1))

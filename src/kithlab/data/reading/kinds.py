@@ -11,7 +11,7 @@ from kithlab.data.reading.cells import NUMBER, is_numeric
 from kithlab.data.reading.lists import is_listed
 from kithlab.data.reading.missing import WORDS
 from kithlab.data.reading.table import TEXT, Table, flags, matches
-from kithlab.data.reading.times import calendar_format, is_calendar, looks_like_date
+from kithlab.data.reading.times import CALENDAR, calendar_format, looks_like_date
 
 CLOCK = r"(?i)^(\d\d?:\d\d[\d:.,+-]*z? ?([ap]m)?|[ap]m)$"
 # NUMBERS could be amounts or steps in time.
@@ -24,8 +24,8 @@ def kind_of(sample: pa.Array) -> Kind:
     gone = pc.is_in(sample, pa.array(["", *WORDS])) if sample.type == TEXT else sample.is_null()
     if not len(cells := sample.filter(~flags(gone))):
         return Kind.EMPTY
-    if is_listed(cells) or is_calendar(cells):
-        return Kind.DATES if is_calendar(cells) else Kind.LISTS
+    if is_listed(cells) or cells.type.id in CALENDAR:
+        return Kind.DATES if cells.type.id in CALENDAR else Kind.LISTS
     if cells.type != TEXT and not is_numeric(cells):
         return Kind.CLOCK if pa.types.is_time(cells.type) else Kind.OTHER
     counts = np.asarray(pc.count_substring_regex(cells.cast(TEXT), "[|;]"))
@@ -43,8 +43,7 @@ def rough_numbers(cells: pa.Array) -> FloatArray:
     if cells.type == TEXT:
         cells = pc.replace_substring(cells.filter(matches(cells, NUMBER)), ",", ".")
         cells = cells.filter(~matches(cells, r"\..*\.|[ ']"))
-    numbers = np.asarray(cells.cast(pa.float64(), safe=False))
-    return np.asarray(numbers[np.isfinite(numbers)])
+    return np.asarray(np.ma.masked_invalid(np.asarray(cells.cast(pa.float64(), safe=False))).compressed())
 
 
 def _kind_of_numbers(numbers: FloatArray, has_decimals: np.bool) -> Kind:

@@ -15,8 +15,9 @@ from kithlab.errors import KithlabError
 def gather(table: Table, start: int) -> int:
     """Make one column of lists out of each row's cells from `start` on, and give its index."""
     lists = pa.array([[cell for cell in row[start:] if cell] for row in table.rows()], ROW)
-    table.columns[start:], table.uneven, table.header_cells = [pa.chunked_array([lists])], None, 0
-    table.names = table.names and table.names[: start + 1]
+    # A colon may follow the first id.
+    table.columns = [*(pc.utf8_rtrim(ids.cast(TEXT), ":") for ids in table.columns[:start]), pa.chunked_array([lists])]
+    table.names, table.uneven, table.header_cells = table.names and table.names[: start + 1], None, 0
     return start
 
 
@@ -37,10 +38,9 @@ def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Calla
         cure = "Remove it, or put a banner above it, such as %%MatrixMarket matrix coordinate pattern symmetric"
         raise KithlabError(f"{table.place(0)}: this is the size line of a Matrix Market file. {cure}")
     as_lists: list[Any] = [{"source": 0, "target": "rest"}, {"user": 0, "item": "rest"}, {"members": "rest"}]
-    lengths = {sum(map(bool, row)) for row in rows}
-    ragged = len(lengths) > 2 and not {Kind.LISTS, Kind.UNIX_TIMES, Kind.DATES} & set(map(kind, free))
-    if is_network and ragged and (table.uneven or overlap(*samples[1:]) > 0.3):
-        return "the rows differ in length, as in an adjacency list or a list of groups", *as_lists
+    ragged = len({sum(map(bool, row)) for row in rows}) > 2 and not {Kind.LISTS, Kind.UNIX_TIMES} & set(kinds)
+    if is_network and (rows[0][0].endswith(":") or (ragged and (table.uneven or overlap(*samples[-2:]) > 0.3))):
+        return "the rows look like those of an adjacency list or a list of groups", *as_lists
     refuse_matrix(table, kind)
     if is_network and Kind.LISTS in kinds[: None if Kind.YEARS in kinds else 2]:
         at, years = free[kinds.index(Kind.LISTS)], [{"time": i} for i in free if kind(i) is Kind.YEARS]
@@ -50,6 +50,8 @@ def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Calla
     # Two columns of one set of ids have much in common.
     early, late = overlap(*samples[:2]), overlap(*samples[1:]) * is_network
     unmoved, moved = {a: free[0], b: free[1]}, {a: free[1], b: free[2]}
+    if is_network and kinds[1] is Kind.TEXT and overlap(samples[0], samples[2]) > 3 * early + 0.05:
+        return f"column {free[1] + 1} may name a relation between ids", {a: free[0], b: free[2]}
     if kinds[2] is Kind.TEXT and min(early, late) > 0.3:
         return "column 3 holds the same ids as column 2, as in an adjacency list", as_lists[0], as_lists[2], unmoved
     timed = [{"time": free[0]} | moved] * (kinds[0] is not Kind.TEXT and Kind.UNIX_TIMES not in kinds[1:])

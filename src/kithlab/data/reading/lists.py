@@ -12,15 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.base.arrays import IntArray
-from kithlab.data.reading.missing import Missing
+from kithlab.data.reading.missing import WORDS, Missing
 from kithlab.data.reading.table import ROW, SPELLINGS, TEXT, Column, distinct, flags, holds, matches, plain, setting
 from kithlab.errors import KithlabError
 
-_ADDRESS = r"(?<![^\s<>,;\"])[^\s<>,;\"@]+@[^\s<>,;\"]+"
+_ADDRESS = r"(?<![^\s<>,;|\"])[^\s<>,;|\"@]+@[^\s<>,;|\"]+"
 # What exports write where they name nobody. OpenAlex gives one id to all the authors that it does not know.
-_NOBODY = r"(?i)^(\pP*|(and )?others\.?|et\.? al\.?|\[?anonymous\]?\.?|\[?no authors? .*|.*\bA9999999999)$"
+_NOBODY = r"(?i)^(\pP*|(and )?others|et\.? al|\[?anonymous|\[no author.*|.*A9{10}|undisclosed.recip.*)\pP*$"
 # A last `and`, and commas other than those before initials or `Jr.`.
 _COMMAS = r",?\s+(?:and|&)\s+|,(?!\s*(?:(?:%s[ -]*)++|(?:[JS]r|I{2,3}|IV|\d(?:nd|rd|th))\.?\s*)(?:,|$|and |& ))"
+_QUOTED = r"""^\[(".*"|'.*')\]$"""
 _QUESTION = f"is not clearly a list; say what separates its names with {setting('member_separator')}, or give none"
 # Names, and the row that each comes from.
 Names = tuple[Column, IntArray]
@@ -28,7 +29,7 @@ Names = tuple[Column, IntArray]
 
 def is_listed(cells: pa.Array) -> bool:
     """Whether the cells are lists already, or are written as Python or JSON writes one."""
-    written = holds(cells, "[") and matches(cells, r"(?s)^(\[.*\]|NA|NULL|None|nan)?$").all()
+    written = holds(cells, "[") and (matches(cells, r"(?s)^(\[.*\])?$").all() or matches(cells, _QUOTED).any())
     return bool(written) or isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
@@ -131,7 +132,7 @@ def _each(column: Column, cut: Callable[[str], list[Any]]) -> pa.Array:
 
 def _literal(cell: str) -> list[Any]:
     try:
-        items = json.loads(cell) if cell.startswith("[") else []
+        items = json.loads(cell) if cell.startswith("[") else [cell] * (cell not in WORDS)
     except ValueError:
         # NumPy writes no commas, and Python would join its names into one.
         items = ast.literal_eval(re.sub(r"(?<=[^\s,\[]['\"])\s+(?=['\"])", ",", cell[:1_000_000]))

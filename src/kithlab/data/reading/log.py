@@ -91,6 +91,8 @@ class _Reading:
         for role, index in places + [("time", index) for index in self.roles.clock]:
             if (gone := self.missing.find(column := table.column(index, role), role in self.shape)).all():
                 column.fail(0, "is missing, as are all the others")
+            if gone.mean() > 0.5 and role in ("weight", "sign", "time") and not getattr(self.source.columns, role):
+                column.ask(int(gone.argmax()), f"is mostly missing; give --columns {role}=none or {role}={index + 1}")
             table.drop(f"rows with no {role}", gone)
         if "sign" in self.roles.declined and isinstance(self.source.columns.sign, int):
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
@@ -98,18 +100,18 @@ class _Reading:
         time_kind = self._read_times(numbers) if "time" in self.index else None
         if not set(self.shape) <= set(self.index):
             raise KithlabError(f"{table.file}: the columns of ids are not known")
-        grouped = self.shape in (LISTS, MEMBERSHIPS)
-        first, second, rows = self._groups(numbers) if grouped else self._pairs(trained)
+        first, second, rows = self._groups(numbers) if self.shape in (LISTS, MEMBERSHIPS) else self._pairs(trained)
         numbers = {role: values if rows is None else values[rows] for role, values in numbers.items()}
         time, value = numbers.pop("time", None), numbers.pop(self.roles.value, None)
         for role, signs in numbers.items():
             # Among ratings, 0 is no foe.
             sign = np.where(signs < 0, -1.0, (signs > 0) | (role == "rating"))
             value = sign if value is None else np.where(sign > 0, value, sign * abs(value))
-        grouped, kept = grouped and not self.bipartite, slice(None) if table.kept is None else table.kept
+        grouped = self.shape in (LISTS, MEMBERSHIPS) and not self.bipartite
+        kept = None if rows is not None else slice(None) if table.kept is None else table.kept
         events = first, second, time, time_kind, value, self.bipartite, grouped, not grouped and self._directed()
         account = rows_read, dict(+table.dropped), dict(+table.changed), self._described(), self._settled()
-        return Log(*events, *account, kept if rows is None else None, self.labels)
+        return Log(*events, *account, kept, self.labels)
 
     def _numbers(self, role: str) -> FloatArray:
         column = self.column(role)
@@ -154,11 +156,11 @@ class _Reading:
         group = read_ids(self.column("group")) if self.shape == MEMBERSHIPS else pa.array(rows)
         if self.bipartite and self.shape == LISTS:
             raise KithlabError(f"{table.file}: lists of members are one set of ids; leave out {setting('bipartite')}")
-        stated = self.source.columns
-        is_joined = not stated.member and self.roles.lists_people(self.index[members.role], bool(stated.group))
+        stated, at = self.source.columns, self.index[members.role]
+        is_joined = not stated.member and self.roles.lists_people(at, bool(stated.group))
         if self.shape == LISTS or is_joined or self.source.member_separator or lists.is_listed(members.cells):
             listed = lists.members(members)
-            if folded(table.describe(self.index[members.role])).endswith(("id", "ids")):
+            if folded(table.describe(at)).endswith(("id", "ids")):
                 for index in best_named(self.roles.names, "members", self.roles.unused())[:1]:
                     self.labels, self.index["names"] = lists.labels(*listed, table.column(index, "members")), index
             members, rows = lists.people(*listed, self.missing)
@@ -169,8 +171,8 @@ class _Reading:
         titles, codes = distinct(group)
         for role, values in numbers.items():
             groups.check_constant(self.column(role), values, codes)
-        first, second, at = groups.expand(table, members.cells, codes[rows], len(titles), self.source.max_group_size)
-        return first, second, rows[at]
+        first, second, one = groups.expand(table, members.cells, codes[rows], len(titles), self.source.max_group_size)
+        return first, second, rows[one]
 
     def _directed(self) -> bool | None:
         """As the file says it, also by Gephi's column `Type`."""

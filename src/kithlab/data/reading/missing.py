@@ -18,8 +18,7 @@ class Missing:
     def __init__(self, stated: tuple[str, ...] | None) -> None:
         self.stated = stated
         # For the one question: what is plainly missing among the ids, and each doubtful cell with its place.
-        self._plain: set[str] = set()
-        self._doubts: dict[str, str] = {}
+        self._plain, self._doubts = set[str](), dict[str, str]()
 
     def find(self, column: Column, is_id: bool) -> BoolArray:
         cells, entries = column.cells, (entry.removeprefix(f"{column.role}=") for entry in self.stated or ())

@@ -12,8 +12,8 @@ source: source src from sender caller follower origin orig citing payer node1 no
     vertex1 id1 ego sourcesubreddit | u i head start user person author node;
 target: target dst dest destination to recipient recipients receiver callee followee followed following cited payee
     tgt trg node2 nodeb user2 userb author2 person2 vertex2 id2 alter friend contact coauthor neighbor neighbour
-    targetsubreddit | v j tail end;
-user: user uid customer reviewer rater buyer visitor | u member person reader client source from;
+    friends neighbors neighbours targetsubreddit | v j tail end;
+user: user uid customer reviewer rater buyer visitor viewer listener | u member person reader client source from;
 item: item iid movie film product book isbn asin song track artist album game business anime recipe video sku
     stockcode | i title movietitle booktitle article target to;
 rating: rating ratings stars star overall bookrating userrating | score grade vote value r weight;
@@ -56,7 +56,8 @@ def rank(name: str, role: str) -> int | None:
 
 def mentions(name: str, role: str) -> bool:
     """Whether one word of a name, such as `dest_airport` or `userHash`, says the role plainly."""
-    return any(_RANKS[role].get(word.lower()) == 0 for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    return any(_RANKS[role].get({"start": "from", "end": "to"}.get(word, word)) == 0 for word in words)
 
 
 def is_known(name: str) -> bool:

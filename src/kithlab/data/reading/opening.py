@@ -40,8 +40,8 @@ _FORMATS: dict[bytes, Any] = {
     rb"\A(?:[^,\t\n]*\n|Creator.*\n)*?\s*+graph\s*\[": "GML",
     rb"(?i)\A(?:[%*].*\n|\s)*\*vertices\s": "Pajek",
     rb"\A(?:\([^()\n]*\) \(|[^\s,]+ \S+ \{['}])": "edges",
-    rb"\A(?:\s|//.*|#.*)*+(?:\[\s*+)?\{\s*[\"']|\A\s*\[\s*[\[\n]": records.read_json,
-    rb"(?m)^(?:TY  - |PMID- |PT [A-Z]\n[A-Z]{2} )": records.read_tagged,
+    rb"\A(?:\s|//.*|#.*)*+(?:\[\s*+)?\{\s*[\"']|\A\s*\[(\s*[\[\n]|.*,.*\]\n\[)": records.read_json,
+    rb"(?m)^(?:TY  ?- |PMID- |PT [A-Z] *\n[A-Z]{2} )": records.read_tagged,
     rb"\A(?:%.*\n|[^%,\t\n]*\n)*? *@\w+ ?\{": records.read_bibtex,
 }
 

@@ -57,6 +57,7 @@ def read_tagged(file: str, text: str) -> Table:
     import rispy
 
     parser, dates = rispy.RisParser, ["PY", "Y1", "DA"]
+    text = re.sub(r"(?m)^([A-Z][A-Z\d])[ \xa0]{1,2}[-–](?=\s)", r"\1  -", text)
     if re.search(r"(?m)^PMID- ", text):
         # MEDLINE is RIS with longer tags, none of which is needed, and without an end to a record.
         text, dates = re.sub(r"(?m)^(?![A-Z]{2}  -).*", "", text.replace("PMID- ", "ER  - \nTY  - ")), ["DP"]
@@ -92,6 +93,6 @@ def read_bibtex(file: str, text: str) -> Table:
     if lines := [(block.start_line or 0) + 1 for block in library.failed_blocks if not block.ignore_error_block]:
         raise KithlabError(f"{file}, line {lines[0]}: this entry's braces or commas are wrong")
     entries = [RemoveEnclosingMiddleware().transform_entry(entry, library) for entry in entries]
-    papers = [{field.key.lower(): str(field.value) for field in entry.fields} for entry in entries]
+    papers = [{field.key.lower(): " ".join(str(field.value).split()) for field in entry.fields} for entry in entries]
     authors = (list(map(person, names.split_multiple_persons_names(paper.get("author", "")))) for paper in papers)
     return table_of(file, map(_paper, authors, (paper.get("year", paper.get("date", "")) for paper in papers)))

@@ -142,7 +142,7 @@ class Roles:
             return LISTS if self.source.member_separator and not stated and allowed[1:] else (stated or allowed)[0]
 
         def named(role: str) -> list[int]:
-            found = best_named(self.names, role.lower(), list(range(len(self.names))))
+            found = best_named(self.names, role.lower(), self.unused())
             return [i for i in found if role.islower() or rank(self.names[i], role.lower()) in range(PLAIN)]
 
         roles = next((roles.lower().split() for roles in _EVIDENCE if all(map(named, roles.split()))), [""])
@@ -199,6 +199,9 @@ class Roles:
         unix = [i for i in free[sum(map(self._wants, self.shape)) :] if self.kind(i) is Kind.UNIX_TIMES]
         # Beside full dates, plain numbers may be a time of day, or the year of something else.
         found = named + dates if all(self.kind(index) in QUANTITIES for index in named) else named
+        if len(named) == len(dates) == 1 and self.kind(named[0]) is Kind.YEARS:
+            years, days = (map(str, self.table.sample(index).to_pylist()) for index in found)
+            found = dates if all(year in day for year, day in zip(years, days, strict=True)) else found
         found = found or [index for index in unix if not re.search(r"(id|no|code|phone)$", folded(names[index]))]
         owners = self.shape if not named else ["item"] * (folded(names[named[0]]) == "year")
         ends = [self.index[role] for role in owners if role in self.index and paired and len(found) == 1]

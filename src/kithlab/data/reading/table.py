@@ -131,8 +131,7 @@ class Column:
     table: Table
 
     def about(self, row: int, problem: str) -> str:
-        cell = self.cells[row].as_py()
-        shown = "" if cell in (None, "") else f" {str(cell)[:60]!r}"
+        shown = "" if (cell := self.cells[row].as_py()) in (None, "") else f" {str(cell)[:60]!r}"
         return f"{self.place(row)}: the {self.role}{shown} {problem}"
 
     def fail(self, row: int, problem: str) -> NoReturn:

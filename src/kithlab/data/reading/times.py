@@ -15,18 +15,16 @@ from kithlab.data.reading.table import TEXT, Column, Table, distinct, flags, mat
 from kithlab.errors import KithlabError, unknown
 
 TimeKind = Literal["date", "number"]
-
+CALENDAR = {pa.timestamp("s").id, pa.date32().id, pa.date64().id}
 _PER_SECOND = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 # Unix seconds of 1973 to 2128. The units' ranges do not overlap.
 _EARLIEST, _LATEST = 1e8, 5e9
 _DIGIT_PATTERNS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _SPREADSHEET_1970 = 25_569
 # What databases, spreadsheets and people write for "unknown" or "never".
-_NO_DATES = (
-    "0001-01-01 1000-01-01 1601-01-01 1753-01-01 1800-01-01 1899-12-30 1900-01-01 1901-01-01 1901-12-13 1904-01-01 "
-    "1970-01-01 2038-01-19 2079-06-06 2099-01-01 2099-12-31 2106-02-07 2262-04-11 2999-12-31 9999-01-01 9999-09-09 "
-    "9999-12-31"
-)
+_NO_DATES = "0001-01-01 1000-01-01 1601-01-01 1753-01-01 1800-01-01 1899-12-30 1900-01-01 1901-01-01 1901-12-13 "
+_NO_DATES += "1904-01-01 1970-01-01 2038-01-19 2079-06-06 2099-01-01 2099-12-31 2106-02-07 2262-04-11 2999-12-31 "
+_NO_DATES += "9999-01-01 9999-09-09 9999-12-31"
 # With the days around them, which a time zone can make of them.
 _NO_DAYS = np.array(_NO_DATES.split(), "datetime64[D]").astype(np.int64)[:, None] + [-1, 0, 1]
 DAY = 86_400
@@ -44,13 +42,9 @@ _YEAR_LAST = r"^([A-Za-z]{3} [A-Za-z]{3} +\d\d?) (\d\d:.*) (\d{4})$"
 _UNREADABLE = f"is no time that can be read; give its pattern with {setting('time_format')}, or list it as --missing"
 
 
-def is_calendar(cells: pa.Array) -> bool:
-    return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
-
-
 def read_times(column: Column, named_date: bool = False) -> tuple[FloatArray, TimeKind]:
     cells, time_format = column.cells, column.table.settings.get("time_format")
-    if is_calendar(cells):
+    if cells.type.id in CALENDAR:
         return _seconds_of(cells), "date"
     if time_format and "%" in time_format and (cells.type == TEXT or is_numeric(cells)):
         return _with_pattern(column, cells, time_format), "date"
