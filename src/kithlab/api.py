@@ -134,10 +134,8 @@ def predict_ratings(
     roles = log.settled.columns.model_dump(include={"user", "item"}) | dict.fromkeys(("weight", "sign", "time"), "none")
     # Each pair gets a prediction, so none may be dropped or split.
     keys = log.settled.model_dump(include={"training_header"}) | {"missing": [], "member_separator": "none"}
-    if (
-        len((asked := Frame(pairs, "contacts", keys | {"columns": roles}).log).first) != asked.rows_read
-        or asked.dropped
-    ):
+    asked = Frame(pairs, "contacts", keys | {"columns": roles}).log
+    if asked.dropped:
         raise KithlabError("each of the pairs needs one user and one item")
     dataset = coded([log, asked], "ratings", seed, (NAME,))
     seen = dataset.events.without_given()

@@ -185,6 +185,8 @@ def test_authors_that_go_by_their_ids_are_labelled_by_name(read):
         ),
         (["Ito A, Bell CD.", "Bell CD; Owl Group.", "Ito A; Owl Group."], "Ito A|Bell CD|Owl Group"),
         (["Ito, A., Bell, C. D., & Roy, É.", "Roy, É., & Ito, A."], "Ito, A.|Bell, C. D.|Roy, É."),
+        (["Ito A, Bell CD.", "Bell CD, Ito A.", "Birds, Bats and Bees Group."], "Ito A|Bell CD"),
+        (["SMITH, J; ITO, A", "BELL, C; ROY, E"], "SMITH, J|ITO, A|BELL, C|ROY, E"),
         (["Ito, A, Bell, CD", "Bell, CD, Ito, A"], "Ito, A|Bell, CD"),
         (["Ai Ito, Cy Bell and Eve Roy", "Cy Bell, Eve Roy, Ai Ito et al."], "Ai Ito|Cy Bell|Eve Roy"),
         (["Ito, Ai and Bell, Cy and others", "Bell, Cy and\n {Cats and Dogs}"], "Ito, Ai|Bell, Cy|Cats and Dogs"),

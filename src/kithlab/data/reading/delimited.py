@@ -26,11 +26,10 @@ _REMARKS = rb'(?:(?!#\t.*\n1\t)[ \t]*+(?:[#%]+(?:[ \t].*)?|%%.*|"?sep=."?)?\n)*+
 
 def read_delimited(file: str, text: bytes, source: Source) -> Table:
     remarks = next(re.finditer(_REMARKS, text))[0].decode()
-    text = text[len(remarks.encode()) :]
-    if not (top := b"".join(text[: text.rfind(b"\n", 0, 1 << 20) + 1].splitlines(keepends=True)[:SAMPLE_ROWS])):
-        if text:
-            raise KithlabError(f"{file}: its first row is longer than 1 MB, which is the limit; is it a table?")
+    if not (text := text[len(remarks.encode()) :]):
         return Table(file, [], None, str)
+    if not (top := b"".join(text[: text.rfind(b"\n", 0, 1 << 20) + 1].splitlines(keepends=True)[:SAMPLE_ROWS])):
+        raise KithlabError(f"{file}: its first row is longer than 1 MB, which is the limit; is it a table?")
     konect = re.match(r"\s*% *(sym|asym|bip)\b", remarks)
     separator = source.separator or (SPACES if konect else _find_separator(file, top, source))
     separator = SPELLINGS.get(separator.lower(), separator)
@@ -40,7 +39,6 @@ def read_delimited(file: str, text: bytes, source: Source) -> Table:
     table.separator, table.konect, table.bipartite = separator, bool(konect), bool(konect and konect[1] == "bip")
     if not table.bipartite and (kind := re.match(r"(?i)\s*(?:% *(a?sym)\b|# *((?:un)?directed) graph)", remarks)):
         table.directed = (kind[1] or kind[2]).lower() in ("asym", "directed")
-
     if b"#" in text or b"%" in text:
         # Quotes make an id of what would be a comment.
         pattern = r"^[#%]+\s" + "|^[#%]+$" * (mark == SPACES)

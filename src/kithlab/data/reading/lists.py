@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,10 @@ _ADDRESS = r"(?<![^\s<>,;|\"])[^\s<>,;|\"@]+@[^\s<>,;|\"]+"
 _NOBODY = r"(?i)^(\pP*|(and )?others|et\.? al|\[?anonymous|\[no author.*|.*A9{10}|undisclosed.recip.*)\pP*$"
 # A last `and`, and commas other than those before initials or `Jr.`.
 _COMMAS = r",?\s+(?:and|&)\s+|,(?!\s*(?:(?:%s[ -]*)++|(?:[JS]r|I{2,3}|IV|\d(?:nd|rd|th))\.?\s*)(?:,|$|and |& ))"
+_AFTER_INITIALS = r"[^;][ .-]\p{Lu}{1,4}\.?, ([^JS]|.[^r])"
 _QUOTED = r"""^\[(".*"|'.*')\]$"""
 _QUESTION = f"is not clearly a list; say what separates its names with {setting('member_separator')}, or give none"
-# Names, and the row that each comes from.
-Names = tuple[Column, IntArray]
+Names = tuple[Column, IntArray]  # with the row that each comes from
 
 
 def is_listed(cells: pa.Array) -> bool:
@@ -36,10 +37,9 @@ def is_listed(cells: pa.Array) -> bool:
 def members(column: Column) -> Names:
     separator = column.table.settings.get("member_separator")
     if not separator and column.cells.type == TEXT and not is_listed(column.cells):
-        separator = column.table.settings["member_separator"] = _separator(column.cells)
-        if not separator:
+        if not (separator := _separator(column.cells)):
             column.ask(int(matches(column.cells, "[,;&|]| and ").argmax()), _QUESTION)
-            separator = "none"
+        separator = column.table.settings["member_separator"] = separator or "none"
     return _split(column, separator)
 
 
@@ -47,7 +47,7 @@ def _separator(cells: pa.Array) -> str | None:
     shares = {mark: flags(pc.match_substring(cells, mark)).mean() for mark in ("|", ";", " and ", ",", "\n")}
     present = [mark for mark in shares if shares[mark]]
     # As in `Lee A, Kim BC; Study Group.` and `Lee, A., Kim, B.C.`, but not `Lee, A; Kim, BC`.
-    if not shares["|"] and 0 < shares[","] / 2 <= matches(cells, r"[ .-]\p{Lu}{1,4}\.?, ([^JS]|.[^r])").mean():
+    if not shares["|"] and shares[";"] / 10 < shares[","] / 2 <= matches(cells, _AFTER_INITIALS).mean():
         return ","
     if common := [mark for mark in "|;" if shares[mark] >= 0.1]:
         return common[0]
@@ -113,7 +113,8 @@ def _split(column: Column, separator: str | None) -> Names:
     elif mark.strip() == "," and column.role.startswith("member"):
         # Capitals without full stops are initials only where nearly every list has them after its first comma.
         bare = matches(lists, r"^$|^[^,]*\p{Ll}, \p{Lu}{1,3}(,|$)").mean() >= 0.9
-        lists = _each(column, lambda cell: _by_commas(cell, r"[^\W\d_a-z]" + (r"\.?" if bare else r"[a-z]?\.")))
+        commas = _COMMAS % (r"[^\W\d_a-z]" + (r"\.?" if bare else r"[a-z]?\."))
+        lists = _each(column, partial(_by_commas, commas, matches(lists, _AFTER_INITIALS).mean() > 0.3))
     else:
         lists = pc.split_pattern(lists, mark)
     rows = np.asarray(pc.list_parent_indices(lists))
@@ -147,10 +148,12 @@ def _addresses(cell: str) -> list[str]:
     return list(dict.fromkeys(each.strip("'") for piece in pieces for each in re.findall(_ADDRESS, piece) or [piece]))
 
 
-def _by_commas(cell: str, initial: str) -> list[str]:
-    """PubMed sets a collective's name, which may hold anything, between semicolons."""
-    pieces = [(piece, not at or re.search(r" [A-Z]{1,3}\.?,", piece)) for at, piece in enumerate(cell.split(";"))]
-    return [name for piece, cut in pieces for name in (re.split(_COMMAS % initial, piece) if cut else [piece])]
+def _by_commas(commas: str, with_initials: bool, cell: str) -> list[str]:
+    """Where people have initials, a piece without any is a collective, which PubMed sets between semicolons."""
+    pieces = [
+        (piece, not with_initials or re.search(r"\b[^\W\d_a-z]{1,4}\.?(,| &)", piece)) for piece in cell.split(";")
+    ]
+    return [name for piece, cut in pieces for name in (re.split(commas, piece) if cut else [piece])]
 
 
 def people(names: Column, rows: IntArray, missing: Missing) -> Names:
@@ -161,10 +164,10 @@ def people(names: Column, rows: IntArray, missing: Missing) -> Names:
         clean = pc.replace_substring_regex(spellings, r"\s*\n\s*", " ")
         bare = pc.utf8_rtrim(clean := pc.replace_substring_regex(clean, r",? et\.? al\.?$", ""), ".")
         gone |= matches(clean, _NOBODY)[codes]
-        # A full stop ends the list, not the name, if few other names have one or this name also comes without.
+        # A full stop ends the list, not the name, if few other names have one. Merged exports have it both ways.
         dotted, last = flags(pc.ends_with(clean, "."))[codes], np.append(rows[1:] != rows[:-1], True)
         ends_lists = 2 * dotted[last].sum() > last.sum() and 2 * dotted[~last].sum() < (~last).sum()
-        stops = (last & ends_lists) | flags(pc.is_in(bare, clean))[codes]
+        stops = last & (ends_lists | (flags(pc.is_in(bare, clean))[codes] & (dotted[last].mean() > 0.1)))
         tidied = pa.concat_arrays([clean, bare]).take(codes + len(clean) * stops)
         names.change(tidied, "names that lost a full stop, a line break or `et al.`")
     if not len(kept := np.flatnonzero(~gone)):

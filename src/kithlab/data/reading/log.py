@@ -140,8 +140,9 @@ class _Reading:
         """With each event's row, if a cell lists several recipients."""
         first, second = map(self.column, self.shape)
         seems_lists = [self.roles.kind(self.index[role]) is Kind.LISTS for role in self.shape] == [False, True]
+        first.cells = read_ids(first)
         second, rows = lists.recipients(first, second, seems_lists, self.missing)
-        first.cells, second.cells = read_ids(first), read_ids(second)
+        second.cells = read_ids(second)
         # Ids such as 12.0 stay where training has them, and where a program wrote them alike in both columns.
         ends, known = (first, second), (trained.first, trained.second) if trained else (first.cells, second.cells)
         for sides in ([0], [1]) if self.bipartite else ([0, 1],):

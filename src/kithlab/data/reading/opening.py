@@ -5,7 +5,6 @@ import gzip
 import lzma
 import re
 import zipfile
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from kithlab.data.reading.limits import check_size
 from kithlab.data.reading.table import ROW, TEXT, Table, setting
 from kithlab.data.reading.workbook import read_workbook
 from kithlab.errors import KithlabError
+from kithlab.machine import memory_mb
 
 # In a table's metadata, so that a frame's copy in Parquet is read as the frame is.
 FRAME = b"kithlab.frame"
@@ -92,10 +92,12 @@ def _unpacked(path: Path) -> bytes:
             packed.seek(0)
             stream = packed if names[1:] else archive.open(names[0])
         chunks, rows = [], 0
-        while chunk := stream.read(step := 16 << 20):
+        while chunk := stream.read(step := 1 << 20):
             chunks.append(chunk)
             rows += chunk.count(b"\n")
             check_size(str(path), rows - 1, unpacked=(len(chunks) - 1) * step + len(chunk), packed=packed.tell())
+            if len(chunks) > 64 and len(chunks) * step > memory_mb() * 1e6 / 2:
+                raise MemoryError
     return b"".join(chunks)
 
 
@@ -147,6 +149,6 @@ def _read_folder(folder: Path, source: Source) -> Table:
     whole.locate = lambda row: places[(at := int((starts <= row).sum()) - 1)](row - starts[at])
     whole.columns = [pa.chunked_array(pieces) for pieces in zip(*(p.columns for p in parts.values()), strict=True)]
     whole.uneven = pa.chunked_array([p.uneven or pa.nulls(len(p), ROW) for p in parts.values()], ROW)
-    whole.dropped = sum((part.dropped for part in parts.values()), Counter[str]())
+    whole.dropped = sum((part.dropped for part in list(parts.values())[1:]), whole.dropped)
     whole.questions = [question for part in parts.values() for question in part.questions][:1]
     return whole

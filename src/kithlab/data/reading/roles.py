@@ -34,7 +34,6 @@ class Roles:
         self.index: dict[str, int] = {}
         # The roles that no name and no setting gave, and those that are to have no column.
         self.guessed, self.declined = set[str](), {"sign"} if task == "ratings" else set[str]()
-
         self._take_stated()
         self.shape = self._find_shape()
         self._assign_by_name() if self.names else self._assign_by_values()
@@ -181,7 +180,7 @@ class Roles:
         if not asked and (wanted := [role for role in self.shape if role not in self.index]):
             layouts.refuse_matrix(table, self.kind)
             wanted += ["rating"] * (self.value == "rating" and len(wanted) == 2 and "rating" not in self.index)
-            free = [i for i in self.unused(Kind.TEXT, Kind.UNIX_TIMES, *QUANTITIES) if names[i]]
+            free = [i for i in self.unused(Kind.TEXT, Kind.LISTS, Kind.UNIX_TIMES, *QUANTITIES) if names[i]]
             free = [i for i in free if self.value == "rating" or rank(names[i], "rating") != 1]
             # One word of a name, as in `dest_airport`, outweighs its position.
             said = {role: at[0] for role in wanted if len(at := [i for i in free if mentions(names[i], role)]) == 1}

@@ -74,7 +74,6 @@ class Table:
     # How many cells the header had; and in full, the rows with more or fewer than there are columns, others null.
     header_cells: int = 0
     uneven: pa.ChunkedArray | None = None
-
     # What the reading has done so far. `kept` numbers the rows that are left, once any were dropped.
     kept: IntArray | None = None
     dropped: Counter[str] = field(default_factory=Counter)
@@ -97,8 +96,7 @@ class Table:
             if was.type == TEXT and was != self.columns[index]:
                 self.changed["cells with padding removed"] += int(flags(pc.not_equal(was, cells)).sum())
             self._joined.add(index)
-            del was
-            pa.default_memory_pool().release_unused()
+        pa.default_memory_pool().release_unused()
         return Column(self.columns[index].chunk(0), role, self.place, self)
 
     def sample(self, index: int, size: int = 2000) -> pa.Array:

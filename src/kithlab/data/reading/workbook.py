@@ -3,6 +3,7 @@
 import io
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date, time
 from itertools import chain, islice
@@ -27,12 +28,14 @@ def read_workbook(file: str, content: bytes, source: Source) -> Table:
             raise KithlabError(f"{file}: {unknown('sheet', source.sheet, tops)}")
         if titles[1:]:
             raise KithlabError(f"{file}: the sheets {titles} each hold a table; name one with {setting('sheet')}")
-        rows = [*tops[title := titles[0]], *sheets[title]]
-    file, filled = f"{file}, sheet {title!r}", set(chain(*tops[title]))
-    blank = pa.array([""] * len(rows), TEXT)
-    cells = {index: pa.array([row.get(index, "") for row in rows], TEXT) for index in filled}
+        top = tops[title := titles[0]]
+        rows = dict(enumerate(top, 1)) | {n: row for n, row in enumerate(sheets[title], len(top) + 1) if row}
+    # A lone cell far to the right makes no column.
+    file, filled = f"{file}, sheet {title!r}", {i for i, n in Counter(chain(*top)).items() if n > 1 or i < 256}
+    blank, numbers = pa.array([""] * len(rows), TEXT), list(rows)
+    cells = {index: pa.array([row.get(index, "") for row in rows.values()], TEXT) for index in filled}
     columns = [pa.chunked_array([cells.get(index, blank)]) for index in range(max(filled, default=0) + 1)]
-    return headed(Table(file, columns, None, lambda row: f"{file}, row {row + 1}"), source, [])
+    return headed(Table(file, columns, None, lambda row: f"{file}, row {numbers[row]}"), source, [])
 
 
 def _sheets(file: str, content: bytes, source: Source) -> Iterator[tuple[str, Iterator[dict[int, str]]]]:
