@@ -34,6 +34,7 @@ def test_a_third_column_that_could_be_either(read, values):
         ("".join(f"{n},{n % 4},{n % 7}\n" for n in range(30)), "row numbers"),
         ("source,from,to\nweb,a,b\n", "source could be column 1 .* or column 2"),
         ("left,middle,right\n1,2,3\n4,5,6\n", "does not name the source and the target"),
+        ("item,tags\n1,a|b\n2,a|b|c\n", "does not name the user"),
         ("2010\ta|b\n2011\ta|b|c\n", "members=2"),
         (with_third([4, 3, 5, 4, 2, 4, 3, 1] * 30), "--bipartite or --no-bipartite"),
     ],

@@ -66,8 +66,8 @@ def log_of(table: Table, source: Source, task: Task, trained: Log | None = None)
         log = _Reading(Roles(table, source, task), missing).log(trained)
     except MemoryError:
         raise KithlabError(f"{table.file}: it is too large for this computer's memory") from None
-    except KithlabError:
-        # After a question, an error may only come of the answer that was assumed.
+    except Exception:
+        # After a question, an error may only come of the answer that was assumed, or of having none.
         if not table.questions + missing.questions():
             raise
     if questions := table.questions + missing.questions():
@@ -98,8 +98,6 @@ class _Reading:
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
         numbers = {role: self._numbers(role) for role in self.index if role in ("weight", "rating", "sign")}
         time_kind = self._read_times(numbers) if "time" in self.index else None
-        if not set(self.shape) <= set(self.index):
-            raise KithlabError(f"{table.file}: the columns of ids are not known")
         first, second, rows = self._groups(numbers) if self.shape in (LISTS, MEMBERSHIPS) else self._pairs(trained)
         numbers = {role: values if rows is None else values[rows] for role, values in numbers.items()}
         time, value = numbers.pop("time", None), numbers.pop(self.roles.value, None)

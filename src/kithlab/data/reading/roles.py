@@ -185,7 +185,7 @@ class Roles:
             # One word of a name, as in `dest_airport`, outweighs its position.
             said = {role: at[0] for role in wanted if len(at := [i for i in free if mentions(names[i], role)]) == 1}
             left = [i for i in free if i not in said.values() and (i or not kinds.numbers_the_rows(table, 0))]
-            if len(left) + len(said) == len(wanted) and len(set(said.values())) == len(said):
+            if len({*left, *said.values()}) == len(left) + len(said) == len(wanted) and not self.unused(Kind.LISTS):
                 self._guess({role: said[role] if role in said else left.pop(0) for role in wanted})
             else:
                 self._ask(f"the header does not name the {' and the '.join(wanted)}", self._ids() | said)

@@ -188,8 +188,7 @@ def _choose_order(column: Column, readings: FloatArray, rows: IntArray) -> int:
     possible = np.flatnonzero(~invalid.any(axis=1))
     if day_first is not None or not len(possible):
         order = int(invalid[:2].sum(axis=1).argmin()) if day_first is None else int(not day_first)
-        reason = "as the other dates have it" if day_first is None else f"as set by {options}"
-        column.refuse(invalid[order][rows], f"is no date with the {list(_ORDERS)[order]} first, {reason}")
+        column.refuse(invalid[order][rows], f"is no date with the {list(_ORDERS)[order]} first; see {options}")
         return order
     if (differing := (readings[possible] != readings[possible[0]]).any(axis=0)).any():
         orders = " or ".join(f"the {list(_ORDERS)[order]}" for order in possible)
