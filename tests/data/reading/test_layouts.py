@@ -73,6 +73,26 @@ def test_a_date_that_belongs_to_an_id_is_a_question(answers, header, row):
     assert answers(lines(row, header + "\n"))[1] == [{"time": "none"}, {"time": 3}]
 
 
+def test_small_weights_that_are_also_ids_raise_no_question(read):
+    log = read("".join(f"u{n % 7},{n % 25 + 1},{n % 3 + 1}\n" for n in range(100)))
+    assert log.value[:3].tolist() == [1, 2, 3]
+
+
+def test_a_test_file_has_the_same_missing_values_and_layout(read, events):
+    settled = read("a b c\nb NA\nc a\n", columns={"source": 1, "target": "rest"}, missing=["NA"]).settled
+    assert events(read("b c NA a\n", **settled.model_dump(exclude={"path"}))) == [("b", "c"), ("b", "a")]
+
+
+def test_ids_that_repeat_late_are_no_row_names(read):
+    log = read("from\tto\n" + "".join(f"{n % 150}\t{n + 1}\tx\n" for n in range(200)))
+    assert (log.first[0].as_py(), log.second[0].as_py()) == ("0", "1")
+
+
+def test_a_frame_with_lists_of_recipients_gets_recommendations():
+    mails = pd.DataFrame({"source": [1, 2], "target": [[2, 4], [3]]})
+    assert kithlab.recommend(mails, "common_neighbors", u="out").to_numpy()[:, :2].tolist() == [[1, 3]]
+
+
 def test_a_year_beside_its_own_date_raises_no_question(read):
     assert read("from,to,year,sent_on\na,b,1970,1970-01-02\n").time.tolist() == [86_400]
 

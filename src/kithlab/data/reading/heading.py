@@ -35,10 +35,10 @@ def headed(table: Table, source: Source, commented: list[str]) -> Table:
     _drop_equal(table, [], "blank rows")
     if names:
         _drop_equal(table, names, "repeats of the header")
-        rows = table.rows(100) if len(names) == width - 1 else []
+        rows = table.rows(20) if len(names) == width - 1 else []
         # R writes row names, all different, in a first column that has no cell in the header.
-        row_names = {row[0] for row in rows if row[-1] and not re.match(CLOCK, row[-1])}
-        names = [""] * (len(row_names) == len(rows) > 2) + names
+        spare = [row for row in rows if row[-1] and not re.match(CLOCK, row[-1]) and (rows[19:] or row[0].isdecimal())]
+        names = [""] * (len(spare) == len(rows) > 2 and len(table.columns[0].unique()) == len(table)) + names
         table.names = (names + [""] * width)[:width]
         table.header_cells = len(names) if any(names[width:]) else min(len(names), width)
     elif source.header is None and source.training_header is None and len(table) > 2 and top.may_be_names(table, start):

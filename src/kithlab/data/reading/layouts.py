@@ -47,17 +47,18 @@ def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Calla
         return f"column {at + 1} holds lists", {"members": at} | (years or [{}])[0], *[{a: 0, b: 1}] * (not years)
     if len(free) < 4 - is_network:
         return ()
-    # Two columns of one set of ids have much in common.
+    # Two columns of one set of ids have much in common. Small amounts share a few values with ids by chance.
     early, late = overlap(*samples[:2]), overlap(*samples[1:]) * is_network
+    much = 3 * early + (0.4 if kinds[2] is Kind.AMOUNTS else 0.05)
     unmoved, moved = {a: free[0], b: free[1]}, {a: free[1], b: free[2]}
-    if is_network and kinds[1] is Kind.TEXT and overlap(samples[0], samples[2]) > 3 * early + 0.05:
+    if is_network and kinds[1] is Kind.TEXT and overlap(samples[0], samples[2]) > much:
         return f"column {free[1] + 1} may name a relation between ids", {a: free[0], b: free[2]}
     if kinds[2] is Kind.TEXT and min(early, late) > 0.3:
         return "column 3 holds the same ids as column 2, as in an adjacency list", as_lists[0], as_lists[2], unmoved
     timed = [{"time": free[0]} | moved] * (kinds[0] is not Kind.TEXT and Kind.UNIX_TIMES not in kinds[1:])
     if numbers_the_rows(table, free[0]):
         return f"column {free[0] + 1} may hold ids, or row numbers", moved, *timed, *[unmoved] * (late < 0.3)
-    if late > 3 * early + 0.05 or (timed and kinds[0] in (Kind.UNIX_TIMES, Kind.YEARS) and kinds[0] not in kinds[1:]):
+    if late > much or (timed and kinds[0] in (Kind.UNIX_TIMES, Kind.YEARS) and kinds[0] not in kinds[1:]):
         return f"column {free[0] + 1} may not hold ids", *(timed or [moved]), *[unmoved] * (late < 0.3)
     return ()
 

@@ -236,7 +236,7 @@ class Roles:
         """Beside the ids, dates are the time and amounts the weight or rating. Other numbers may be either."""
         table, value, wants_time = self.table, self.value, self._wants("time")
         amounts = [i for i in self.unused(Kind.AMOUNTS, Kind.NUMBERS) if i in among and self._wants(value)]
-        times = self.unused(Kind.DATES, Kind.UNIX_TIMES, *[Kind.YEARS] * (value == "rating")) * wants_time
+        times = (self.unused(Kind.DATES, Kind.UNIX_TIMES) or self.unused(Kind.YEARS) * (value == "rating")) * wants_time
         steps = [index for index in self.unused(Kind.YEARS, Kind.NUMBERS) if index in among and wants_time]
         sure = amounts and (times or not steps or value == "rating" or Kind.AMOUNTS in map(self.kind, amounts))
         clocks: list[Any] = times or [*steps, NO_COLUMN]
