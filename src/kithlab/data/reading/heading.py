@@ -51,9 +51,9 @@ def headed(table: Table, source: Source, commented: list[str]) -> Table:
 def _drop_equal(table: Table, cells: list[str], reason: str) -> None:
     equal = np.ones(len(table), bool)
     for column, cell in zip(table.columns, cells + [""] * len(table.columns), strict=False):
-        if equal.any():
-            left = column if equal.all() else column.filter(equal)
-            equal[equal.copy()] = flags(pc.equal(pc.utf8_trim(left, PADDING), cell))
+        left = column if equal.all() else column.filter(equal) if equal.any() else column[:0]
+        is_bare = pc.all(pc.ascii_is_alnum(left), min_count=0).as_py()  # which spares most files a copy
+        equal[equal.copy()] = flags(pc.equal(left if is_bare else pc.utf8_trim(left, PADDING), cell))
     table.drop(reason, equal)
 
 
