@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.data.reading.cells import NUMBER, is_numeric, read_numbers
-from kithlab.data.reading.table import TEXT, Column, Table, distinct, flags, matches, setting
+from kithlab.data.reading.table import TEXT, Column, Table, distinct, matches, setting
 from kithlab.errors import KithlabError, unknown
 
 TimeKind = Literal["date", "number"]
@@ -131,14 +131,14 @@ def _read_dates(column: Column) -> FloatArray:
             return _seconds_of(cells.cast(iso))
 
     cells = pc.replace_substring_regex(cells, _YEAR_LAST, r"\1 \3 \2") if re.match(_YEAR_LAST, str(cells[0])) else cells
-    if not flags(timed := pc.match_substring(cells, ":")).all():
-        cells = pc.if_else(timed, cells, pc.utf8_replace_slice(cells, 1000, 1000, " 0:00"))
-    # Cut at the first colon, even millions of distinct times have few distinct halves.
-    cells = pc.split_pattern(cells, ":", max_splits=1)
-    (heads, head_of), (tails, tail_of) = (distinct(pc.list_element(cells, half)) for half in (0, 1))
-    texts, hours = zip(*map(_day_and_hour, heads.to_pylist()), strict=True)
+    # Cut at the first colon, even millions of distinct times have few distinct halves. A bare date is at 0:00.
+    halves = pc.split_pattern(cells, ":", max_splits=1)
+    timed = np.diff(starts := halves.offsets.to_numpy()) == 2
+    heads, head_of = distinct(halves.values.take(starts[:-1]))
+    tails, tail_of = distinct(halves.values.take(pa.array(starts[1:] - 1, mask=~timed)))
+    texts, hours = zip(*map(_day_and_hour, heads.to_pylist(), np.bincount(head_of, timed) > 0), strict=True)
     days, day_of = distinct(pa.array(texts))
-    after_hour, half, zoned = np.array([_after_hour(tail) for tail in tails.to_pylist()]).T
+    after_hour, half, zoned = np.array([_after_hour("00" if tail is None else tail) for tail in tails.to_pylist()]).T
     hour, half, zoned = np.array(hours)[head_of], half.astype(np.int8)[tail_of], zoned.astype(bool)[tail_of]
     hour = np.where(half == 0, hour, np.where(hour <= 12, hour % 12 + 12 * (half == 2), np.nan))
     column.refuse(np.isnan(clock := hour * 3600 + after_hour[tail_of]), _UNREADABLE)
@@ -148,12 +148,12 @@ def _read_dates(column: Column) -> FloatArray:
 
 
 def looks_like_date(text: str) -> bool:
-    head = (re.sub(_YEAR_LAST, r"\1 \3 \2", text) + " 0").partition(":")[0]
-    return not np.isnan(_readings(_day_and_hour(head)[0])).all()
+    head, colon, _ = re.sub(_YEAR_LAST, r"\1 \3 \2", text).partition(":")
+    return not np.isnan(_readings(_day_and_hour(head, bool(colon))[0])).all()
 
 
-def _day_and_hour(head: str) -> tuple[str, float]:
-    found = re.fullmatch(r"(.*\D)([01]?\d|2[0-3])", head)
+def _day_and_hour(head: str, has_hour: bool) -> tuple[str, float]:
+    found = re.fullmatch(r"(.*\D)([01]?\d|2[0-3])", head if has_hour else f"{head} 0")
     return (found[1], float(found[2])) if found else (head, np.nan)
 
 
