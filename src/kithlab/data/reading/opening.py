@@ -47,16 +47,15 @@ _FORMATS: dict[bytes, Any] = {
 
 
 def read_table(path: Path, source: Source) -> Table:
-    table = _read_folder(path, source) if path.is_dir() else _read_file(path, source)
+    table = _read_folder(path, source) if path.is_dir() else _read_file(str(path), source)
     if not len(table):
         raise KithlabError(f"{table.file}: the file has {'a header but ' * bool(table.names)}no rows of data")
     return table
 
 
-def _read_file(path: Path, source: Source) -> Table:
-    file = str(path)
+def _read_file(file: str, source: Source) -> Table:
     try:
-        content = _unpacked(path)
+        content = _unpacked(Path(file))
         if content.startswith(b"PAR1\x15"):
             return _read_parquet(file, content)
         if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -135,7 +134,7 @@ def _read_parquet(file: str, content: bytes) -> Table:
 
 def _read_folder(folder: Path, source: Source) -> Table:
     """Its parts end to end. Sub-folders such as `year=2024` give a column."""
-    parts = {path: part for path in parts_of(folder) if len(part := _read_file(path, source))}
+    parts = {path: part for path in parts_of(folder) if len(part := _read_file(str(path), source))}
     for path, part in parts.items():
         for key, value in re.findall(r"([^/=]+)=([^/]*)/", path.relative_to(folder).as_posix()) if part.names else ():
             part.columns.append(pa.chunked_array([pa.repeat(pa.scalar(value, TEXT), len(part))]))

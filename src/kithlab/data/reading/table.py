@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import Any, NoReturn
 
 import numpy as np
@@ -100,8 +100,10 @@ class Table:
         return Column(self.columns[index].chunk(0), role, self.place, self)
 
     def sample(self, index: int, size: int = 2000) -> pa.Array:
-        """Cells from all along a column, in order."""
-        return plain(self.columns[index].take(np.linspace(0, len(self) - 1, min(size, len(self))).astype(np.int64)))
+        """Cells from all along a column, in order. They are taken piece by piece, or Arrow would copy the column."""
+        column, rows = self.columns[index], np.linspace(0, len(self) - 1, min(size, len(self))).astype(np.int64)
+        pieces = zip(column.chunks, accumulate(map(len, column.chunks), initial=0), strict=False)
+        return plain(pa.chunked_array([c.take(rows[(at <= rows) & (rows < at + len(c))] - at) for c, at in pieces]))
 
     def rows(self, count: int | None = None, start: int = 0) -> list[list[str]]:
         """As text, each with as many cells as the file gave it."""

@@ -59,8 +59,7 @@ def read_times(column: Column, named_date: bool = False) -> tuple[FloatArray, Ti
         return numbers, "number"
     if "%" in time_format:
         return _with_pattern(column, pa.array(numbers.astype(np.int64)), time_format), "date"
-    unit = _PER_SECOND.get(time_format)
-    seconds = numbers / unit if unit else np.round((numbers - _SPREADSHEET_1970) * DAY)
+    seconds = numbers / n if (n := _PER_SECOND.get(time_format)) else np.round((numbers - _SPREADSHEET_1970) * DAY)
     column.refuse((seconds < -6e10) | (seconds > 2.5e11), f"is no date when read as {time_format}")
     return seconds, "date"
 
