@@ -1,11 +1,14 @@
 """Cutting a dataset into folds: by time, by each user's history, or by a hash of the two ids."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date, datetime
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from kithlab.base.arrays import Array, BoolArray, FloatArray, HashArray, IntArray
 from kithlab.base.hashing import pair_hash, salted, uniform
@@ -13,7 +16,9 @@ from kithlab.base.pairs import distinct, order_by, oriented, pair_keys, run_star
 from kithlab.config.protocol import window_names
 from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset, Events, Fold
-from kithlab.data.reading.times import parse_cut
+from kithlab.data.reading.cells import read_numbers
+from kithlab.data.reading.table import TEXT, Column, Table
+from kithlab.data.reading.times import TimeKind, read_times
 from kithlab.errors import KithlabError
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
@@ -49,6 +54,24 @@ def cut_at(dates: FloatArray, earlier: float, before: float = np.inf) -> float:
     if len(distinct) < 2:
         raise KithlabError("there are too few distinct times to cut by time; use split: {method: random}")
     return float(distinct[1:][np.abs(np.cumsum(counts)[:-1] - earlier).argmin()])
+
+
+def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | None) -> float:
+    """A split's `validation_from` or `test_from` on the axis of the log's times."""
+    if time_kind is None:
+        raise KithlabError(f"the split is cut at {value}, but the data has no time column")
+    text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    column = Column(pa.array([text], TEXT), "cut", lambda _: "split", Table("split", [], None, str))
+    with suppress(KithlabError):
+        if time_kind == "number":
+            return float(read_numbers(column)[0])
+        if re.fullmatch(r"\d{4}(\.0)?", text):
+            return float(np.datetime64(text[:4], "s").astype(int))
+        values, kind = read_times(column)
+        if kind == "date" and not column.table.questions:
+            return float(values[0])
+    needed = "a year, a date such as 2017-06-30 or a Unix time" if time_kind == "date" else "a plain number"
+    raise KithlabError(column.about(0, f"must be {needed}, to be compared with the data's times"))
 
 
 def link_dates(dataset: Dataset) -> FloatArray:

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from kithlab.data.reading import groups
+from kithlab.data.reading import lists
 from kithlab.errors import KithlabError
 
 PAIRS = [("a", "b", 2010), ("a", "c", 2010), ("b", "c", 2010), ("a", "b", 2012)]
@@ -70,6 +70,6 @@ def test_refusals(read, monkeypatch):
         read('year,authors\n2010,"Doe, Jo, Roe, Al"\n2011,"Doe, Jo"\n', "links")
     with pytest.raises(KithlabError, match=r"line 3: the time '2011' differs"):
         read("paper,author,year\n1,a,2010\n1,b,2011\n", "links")
-    monkeypatch.setattr(groups, "MAX_PAIRS", 2)
+    monkeypatch.setattr(lists, "MAX_PAIRS", 2)
     with pytest.raises(KithlabError, match=r"3 pairs.*--max-group-size"):
         read("year,authors\n2010,a|b|c\n", "links")

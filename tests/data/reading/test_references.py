@@ -8,7 +8,8 @@ import json
 import pytest
 import xlwt
 
-from kithlab.data.ingest import coded
+from kithlab.data.attributes import labels
+from kithlab.data.ingest import cleaned, coded
 from kithlab.errors import KithlabError
 
 PUBMED = """\ufeffPMID,Title,Authors,Citation,First Author,Journal/Book,Publication Year,Create Date,PMCID,NIHMS ID,DOI
@@ -171,8 +172,10 @@ def test_an_export_needs_no_setting(read, events, service):
 
 
 def test_authors_that_go_by_their_ids_are_labelled_by_name(read):
-    ids = coded([read(NEW_SCOPUS, "links")], "links", 0, ("log",)).ids
-    assert (ids.text.to_pylist(), ids.labels.to_pylist()) == (["701", "702", "703"], ["Li W.", "Okoro C.", "Li W."])
+    logs = [read(NEW_SCOPUS, "links")]
+    dataset = cleaned(logs, coded(logs, "links", 0, ("log",)), {})[0]
+    names = labels(dataset.tables, "nodes", ids := dataset.ids.text)
+    assert (ids.to_pylist(), names.to_pylist()) == (["701", "702", "703"], ["Li W.", "Okoro C.", "Li W."])
     assert read(OPENALEX, "links").labels["https://x.org/A3"] == "Dirk van Rijn"
 
 

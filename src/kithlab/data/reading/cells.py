@@ -1,6 +1,5 @@
 """Cells as ids, which are the user's own text less what nobody can see; and as numbers, with a point or a comma."""
 
-import re
 import unicodedata
 from contextlib import suppress
 
@@ -11,9 +10,9 @@ import pyarrow.compute as pc
 from kithlab.base.arrays import FloatArray
 from kithlab.data.reading.table import TEXT, Column, distinct, holds, matches, setting
 
-# As R writes 100000 and NumPy any number. With other exponents, digits are gone.
-_EXACT = r"^\d(\.\d\d?)?e\+0\d$|^\d\.\d{15,}e\+(0\d|1[0-4])$"
-_ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d\d$|^\d{17,}\.0$"
+# Whole numbers as R and Java write them, and any that shows as many decimals as its exponent. Others have lost digits.
+_EXACT = r"^\d((\.\d\d?)?e\+0\d|\.\d+E(\d|1[0-4]))$" + "".join(rf"|^\d\.\d{{{n},}}[eE]\+{n:02}$" for n in range(15))
+_ROUNDED = r"^-?\d(([.,]\d+)?[eE]\+\d\d|\.\d+E\d\d)$|^\d{17,}\.0$"
 _LOST = "has lost digits as a number; store ids as text"
 # With D for the decimal mark and T for that of thousands.
 _SPELLING = r"^[-+]?((\d+|[1-9]\d{0,2}([T ']\d{3})+)([D]\d*)?|[D]\d+)([eE][-+]?\d+)?$"
@@ -41,24 +40,25 @@ def read_ids(column: Column) -> pa.Array:
         column.change(composed.take(codes), "ids with accents or spaces put in their standard form")
     if column.table.separator in (",", ";", " ") and holds(column.cells, '"'):
         column.refuse(matches(column.cells, '^"[^"]*$'), "opens with a quote that does not close")
-    if holds(column.cells, "+") or column.cells[0].as_py().endswith(".0"):
+    if holds(column.cells, "+") or (column.cells[0].as_py()[:1].isdecimal() and holds(column.cells, ".")):
         spellings, codes = distinct(column.cells)
-        written = [f"{float(text):.15g}" if re.match(_EXACT, text) else text for text in spellings.to_pylist()]
-        column.change(pa.array(written, TEXT).take(codes), "ids such as 1e+05 written out")
-        column.refuse(matches(column.cells, _ROUNDED), _LOST)
+        exact = matches(spellings, _EXACT)
+        written = pa.array([f"{float(text):.15g}" for text in spellings.filter(exact).to_pylist()], TEXT)
+        column.refuse((matches(spellings, _ROUNDED) & ~exact)[codes], _LOST)
+        column.change(pc.replace_with_mask(spellings, exact, written).take(codes), "ids such as 1e+05 written out")
     return column.cells
 
 
 def has_point_zero(ids: pa.Array) -> bool:
-    return holds(ids, ".") and bool(pc.any(pc.ends_with(ids, ".0")).as_py())
+    return holds(ids, ".,") and any(pc.any(pc.ends_with(ids, end)).as_py() for end in (".0", ",0", ".00", ",00"))
 
 
 def drop_point_zero(*columns: Column) -> None:
-    """In columns of one set of ids, 12.0 is 12 if it stands among whole numbers only, as floating point leaves it."""
+    """In columns of one set of ids, 12.0 is 12 unless other ids have fractions, as floating point leaves it."""
     pointed = [column for column in columns if has_point_zero(column.cells)]
-    if all(matches(column.cells, r"^-?\d+(\.0)?$").all() for column in pointed):
-        for column in pointed:
-            column.change(pc.replace_substring(column.cells, ".0", ""), "ids such as 12.0 read as 12")
+    for column in () if any(matches(each.cells, r"^-?\d+[.,]\d*[1-9]").any() for each in pointed) else pointed:
+        whole = pc.replace_substring_regex(column.cells, r"^(-?\d+)[.,]0+$", r"\1")
+        column.change(whole, "ids such as 12.0 read as 12")
 
 
 def is_numeric(cells: pa.Array) -> bool:
@@ -100,6 +100,7 @@ def _from_text(column: Column) -> FloatArray:
             column.ask(int(marked.argmax()), f"may have decimals or thousands; give the mark as {setting('decimal')}")
     written_otherwise = (valid["."] | valid[","])[valid[mark].argmin()]
     cure = f" with {mark!r} as the decimal mark; see {setting('decimal')}" if written_otherwise else ""
-    column.refuse(~valid[mark], f"is not a number{cure or '; if it means no value, give ' + setting('missing')}")
+    other = f"; if it means no value, give {setting('missing')}"
+    column.refuse(~valid[mark], f"is not a number{cure or other}" + ", or weight=none" * (column.role == "weight"))
     bare = pc.replace_substring_regex(spellings, "[ ',]" if mark == "." else "[ '.]", "")
     return _floats(pc.replace_substring(bare, ",", "."))[codes]

@@ -34,7 +34,7 @@ def read_delimited(file: str, text: bytes, source: Source) -> Table:
     separator = source.separator or (SPACES if konect else _find_separator(file, top, source))
     separator = SPELLINGS.get(separator.lower(), separator)
     check_size(file, columns=(width := _trial(top, separator, source)[-1]))
-    text, mark = _as_csv(text, separator)
+    text, mark = _as_csv(text, separator, width * (separator != SPACES))
     table = _parse(file, text, mark, width, first=remarks.count("\n") + 1)
     table.separator, table.konect, table.bipartite = separator, bool(konect), bool(konect and konect[1] == "bip")
     if not table.bipartite and (kind := re.match(r"(?i)\s*(?:% *(a?sym)\b|# *((?:un)?directed) graph)", remarks)):
@@ -79,7 +79,7 @@ def _parse(file: str, text: bytes, mark: str, width: int, first: int) -> Table:
     return Table(file, columns, None, lambda row: f"{file}, line {first + row + breaks[:row].sum()}", uneven=uneven)
 
 
-def _as_csv(text: bytes, separator: str) -> tuple[bytes, str]:
+def _as_csv(text: bytes, separator: str, width: int = 0) -> tuple[bytes, str]:
     """The text with sound quotes and a separator of one byte, and that byte. Every line keeps its number."""
     if separator == SPACES:
         if b'"' in text and (b"  " in text or b"\t" in text):
@@ -92,13 +92,14 @@ def _as_csv(text: bytes, separator: str) -> tuple[bytes, str]:
         text, separator = re.sub(rb" {2,}", UNIT.encode(), re.sub(rb"(?m)^ +|(?<! ) ++$", b"", text)), UNIT
     elif len(separator.encode()) > 1 or separator in '"\r\n\0':
         text, separator = text.replace(separator.encode(), UNIT.encode()), UNIT
-    return _with_sound_quotes(text, separator.encode()) if b'"' in text else text, separator
+    return _with_sound_quotes(text, separator.encode(), width) if b'"' in text else text, separator
 
 
-def _with_sound_quotes(text: bytes, mark: bytes) -> bytes:
-    """Quotes inside a quoted cell are doubled, and one that never closes becomes text and swallows no rows."""
+def _with_sound_quotes(text: bytes, mark: bytes, width: int) -> bytes:
+    """Quotes inside a quoted cell are doubled, and one that is open when a whole row follows becomes text."""
     # Between tabs a quote is often plain text, so there a cell is trusted to hold tabs or line breaks but not both.
-    inside = rb'(?:[^"]++|"")*+' if mark in b",; " else rb'(?:(?:[^"\n]++|"")*+|(?:[^"<>]++|"")*+)'
+    row = rb'[^<>\n"]*+<>[^<> \n"]++[^<>\n"]*+(?:<>[^<>\n]*+){%d}\n' % (width - 2) if width > 2 else b"(?!)"
+    inside = rb'(?:[^"\n]++|""|\n(?!%b))*+' % row if mark in b",; " else rb'(?:(?:[^"\n]++|"")*+|(?:[^"<>]++|"")*+)'
     sound = rb'(?:[^"]++|(?<=[^<>\n])"|"%b" *(?=[<>\n]))*+' % inside
     flawed = rb'"((?:(?![<>]"|\t).)*?)"(?=[<>](?! )|\n)|("[^<>\n]*)'
     if mark + b' "' in text or b'  "' in text or b'\n "' in text or text.startswith(b' "'):

@@ -11,19 +11,25 @@ from scipy import sparse
 from scipy.io import mminfo, mmread
 
 from kithlab.data.reading.limits import check_size
+from kithlab.data.reading.names import rank
 from kithlab.data.reading.records import table_of
 from kithlab.data.reading.table import TEXT, Table
 from kithlab.errors import KithlabError
 
 
 def _edges(file: str, graph: Any) -> Table:
-    """Nodes go by their names or labels, if each has one of its own."""
+    """Nodes go by their names or labels, if each has one of its own. Of two kinds of node, the users come first."""
+    links, two_mode = list(graph.edges(data=True)), False
+    for side in ({n: str(kind) for n, kind in graph.nodes(data=key)} for key in ("bipartite", "type")):
+        if len(kinds := set(side.values())) == 2 and all(side[a] != side[b] for a, b, _ in links):
+            users, two_mode = min(kinds, key=lambda kind: (rank(kind, "user") is None, kind)), True
+            links = [(a, b, more) if side[a] == users else (b, a, more) for a, b, more in links]
     choices = (dict(graph.nodes(data=key, default="")) for key in ("name", "label"))
     ids = next((each for each in choices if len(set(each.values()) - {""}) == len(graph)), {n: n for n in graph})
-    usual = {"weight": 1} if any("weight" in more for *_, more in graph.edges(data=True)) else {}
+    usual = {"weight": 1} if any("weight" in more for *_, more in links) else {}
     usual = {"source": "", "target": ""} | usual | graph.graph.get("edge_default", {})
-    edges = (usual | more | {"source": ids[a], "target": ids[b]} for a, b, more in graph.edges(data=True))
-    return replace(table_of(file, edges, "edge"), directed=graph.is_directed())
+    edges = (usual | more | {"source": ids[a], "target": ids[b]} for a, b, more in links)
+    return replace(table_of(file, edges, "edge"), directed=graph.is_directed(), bipartite=two_mode)
 
 
 def read_graph(file: str, text: str, kind: str) -> Table:
@@ -44,7 +50,9 @@ def _pajek(file: str, text: str) -> Table:
     graph = nx.parse_pajek([f"*vertices {len(vertices)}", *vertices, *found[3].splitlines()])
     if sum("id" in node for node in graph.nodes.values()) < len(vertices):
         raise KithlabError(f"{file}: two vertices have the same label; give each its own")
-    return replace(_edges(file, graph), bipartite=bool(found[1]))
+    for name, node in graph.nodes.items() if found[1] else ():
+        node["bipartite"] = int(node.get("id", name)) > int(found[1])
+    return _edges(file, graph)
 
 
 def _edge_list(file: str, text: str) -> Table:

@@ -56,10 +56,11 @@ def doubt_ids(table: Table, free: list[int], shape: tuple[str, ...], kind: Calla
     if kinds[2] is Kind.TEXT and min(early, late) > 0.3:
         return "column 3 holds the same ids as column 2, as in an adjacency list", as_lists[0], as_lists[2], unmoved
     timed = [{"time": free[0]} | moved] * (kinds[0] is not Kind.TEXT and Kind.UNIX_TIMES not in kinds[1:])
+    kept = [unmoved] * (late < 0.3) + as_lists[:1] * (is_network and len(free) > 3)
     if numbers_the_rows(table, free[0]):
-        return f"column {free[0] + 1} may hold ids, or row numbers", moved, *timed, *[unmoved] * (late < 0.3)
+        return f"column {free[0] + 1} may hold ids, or row numbers", moved, *timed, *kept
     if late > much or (timed and kinds[0] in (Kind.UNIX_TIMES, Kind.YEARS) and kinds[0] not in kinds[1:]):
-        return f"column {free[0] + 1} may not hold ids", *(timed or [moved]), *[unmoved] * (late < 0.3)
+        return f"column {free[0] + 1} may not hold ids", *(timed or [moved]), *kept
     return ()
 
 

@@ -2,7 +2,7 @@
 
 from kithlab.errors import KithlabError
 
-MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 200_000_000, 5_000, 16 << 30
+MAX_ROWS, MAX_COLUMNS, MAX_PAIRS, MAX_BYTES = 200_000_000, 5_000, 100_000_000, 16 << 30
 # Real logs pack to between a third and a thirtieth of their size.
 MAX_RATIO, ANY_RATIO_BELOW = 100, 64 << 20
 

@@ -1,4 +1,4 @@
-"""Cells that list several people, such as a paper's authors or a mail's recipients, cut into names."""
+"""Lists of people, such as a paper's authors or a mail's recipients: cut into names, and a group's into pairs."""
 
 import ast
 import json
@@ -12,17 +12,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.base.arrays import IntArray
+from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.data.reading.limits import MAX_PAIRS
 from kithlab.data.reading.missing import WORDS, Missing
 from kithlab.data.reading.table import ROW, SPELLINGS, TEXT, Column, distinct, flags, holds, matches, plain, setting
 from kithlab.errors import KithlabError
 
-_ADDRESS = r"(?<![^\s<>,;|\"])[^\s<>,;|\"@]+@[^\s<>,;|\"]+"
+_ADDRESS = r"(?<![^%s])[^%s@]+@[^%s]+".replace("%s", r"\s<>,;|\"(){}\[\]")
 # What exports write where they name nobody. OpenAlex gives one id to all the authors that it does not know.
-_NOBODY = r"(?i)^(\pP*|(and )?others|et\.? al|\[?anonymous|\[no author.*|.*A9{10}|undisclosed.recip.*)\pP*$"
+_NO_AUTHOR = r"(?i)^(|(and )?others|et\.? al|\[?anonymous|\[no author.*|.*A9{10})\pP*$"
+_NO_RECIPIENT = r"(?i)^(|\[\]|undisclosed.recip.*|(frozen)?set\(\)|character\(0\))$"
 # A last `and`, and commas other than those before initials or `Jr.`.
 _COMMAS = r",?\s+(?:and|&)\s+|,(?!\s*(?:(?:%s[ -]*)++|(?:[JS]r|I{2,3}|IV|\d(?:nd|rd|th))\.?\s*)(?:,|$|and |& ))"
 _AFTER_INITIALS = r"[^;][ .-]\p{Lu}{1,4}\.?, ([^JS]|.[^r])"
+_WRAPPED = r'^((frozenset\()?\{|c\(")[^:]*,[^:]*[)}]$'  # as SQL, Python and R write sets
 _QUOTED = r"""^\[(".*"|'.*')\]$"""
 _QUESTION = f"is not clearly a list; say what separates its names with {setting('member_separator')}, or give none"
 Names = tuple[Column, IntArray]  # with the row that each comes from
@@ -72,16 +75,17 @@ def recipients(first: Column, second: Column, seems_lists: bool, missing: Missin
     """The second ids, with their rows if a cell has several. Addresses, in both columns, lose the names beside them."""
     table, separator = first.table, first.table.settings.get("member_separator")
     ends = first.cells, second.cells
-    mailed = [holds(ids, "@") and holds(ids, ",; <") and matches(ids, r"\w@\w").mean() > 0.5 for ids in ends]
+    mailed = [holds(ids, "@") and holds(ids, ",; <{") and matches(ids, r"\w@[\w.-]+\.\pL").mean() > 0.5 for ids in ends]
     if mailed[0]:
         senders = _each(first, _addresses)
         first.refuse(np.asarray(pc.list_value_length(senders)) > 1, "lists several addresses; give each a row")
         first.change(plain(pc.list_element(senders, 0)), "addresses read without the name beside them")
-    if not separator and not (listed := is_listed(second.cells) and not is_listed(first.cells)):
-        separator = table.settings["member_separator"] = "@" if mailed[1] else _recipient_separator(first, second)
-        if seems_lists and not separator:
-            second.ask(int(matches(second.cells, "[;|]").argmax()), _QUESTION)
-    if separator == "none" or not (separator or listed):
+    if separator != "none" and holds(second.cells, ")}") and matches(second.cells, _WRAPPED).any() and not mailed[1]:
+        second.cells, separator = pc.replace_substring_regex(second.cells, r"""^\w*[({]+|[)}]+$|["']""", ""), ","
+    if not separator and (mailed[1] or is_listed(first.cells) or not is_listed(second.cells)):
+        found = "@" if mailed[1] else _recipient_separator(first, second, seems_lists)
+        separator, table.settings["member_separator"] = found or "none", found
+    if separator == "none":
         return second, None
     second, rows = people(*_split(second, separator), missing)
     table.dropped[f"rows with no {second.role}"] += len(table) - (filled := len(np.unique(rows)))
@@ -89,16 +93,21 @@ def recipients(first: Column, second: Column, seems_lists: bool, missing: Missin
     return second, rows
 
 
-def _recipient_separator(first: Column, second: Column) -> str | None:
-    """A mark that no sender has, between pieces of which most are ids on their own somewhere."""
-    marks = ";|,\n" + " " * (first.role == "source")
-    for mark in (mark for mark in marks if holds(second.cells, mark) and not holds(first.cells, mark)):
-        cells = second.cells.unique()
-        known = pa.concat_arrays([cells, first.cells.cast(TEXT)]) if first.role == "source" else cells
-        pieces = plain(pc.list_flatten(pc.split_pattern(cells.filter(pc.match_substring(cells, mark)), mark)))
-        if len(pieces) and flags(pc.is_in(pieces, known)).mean() >= (0.5 if first.role == "source" else 0.75):
+def _recipient_separator(first: Column, second: Column, doubtful: bool) -> str | None:
+    """A mark that no sender has, between pieces that are ids on their own. Names have commas and spaces too."""
+    marks = [mark for mark in ";|,\n" + " " * (first.role == "source") if holds(second.cells, mark)]
+    for mark in (mark for mark in marks if not holds(first.cells, mark)):
+        cells, among_senders = second.cells.unique(), first.role == "source"
+        known = pa.concat_arrays([cells, first.cells.cast(TEXT)]) if among_senders else cells
+        lists = cells.filter(flags(pc.match_substring(cells, mark)) & ~matches(cells, r"^\d+,0+$"))
+        share = pc.mean(pc.is_in(plain(pc.list_flatten(pc.split_pattern(lists, mark))), known)).as_py() or 0
+        prose = mark in ", " and not (among_senders and matches(lists, r"^\S+$").all())
+        if (share >= 0.9 and len(lists) > 2) if prose else share >= (0.5 if among_senders else 0.75):
             return mark
-    return None
+        doubtful |= mark == "," and (share > 0.5 or matches(lists, r"\S,\S").sum() > len(cells) / 5)
+    if doubtful:
+        second.ask(int(matches(second.cells, "[;|,]").argmax()), _QUESTION)
+    return "none" if marks else None
 
 
 def _split(column: Column, separator: str | None) -> Names:
@@ -109,7 +118,7 @@ def _split(column: Column, separator: str | None) -> Names:
     elif not mark or mark == "@":
         lists = _each(column, _addresses if mark else _literal)
     elif mark.strip() == "and":
-        lists = _each(column, lambda cell: [n.strip("{}") for n in re.split(r"\s+and\s+(?![^{}]*\})", cell)])
+        lists = _each(column, lambda cell: [n.strip("{}") for n in re.split(r"\s+and\s+(?![^{}]{0,200}\})", cell)])
     elif mark.strip() == "," and column.role.startswith("member"):
         # Capitals without full stops are initials only where nearly every list has them after its first comma.
         bare = matches(lists, r"^$|^[^,]*\p{Ll}, \p{Lu}{1,3}(,|$)").mean() >= 0.9
@@ -162,8 +171,8 @@ def people(names: Column, rows: IntArray, missing: Missing) -> Names:
     if names.cells.type == TEXT and len(rows):
         spellings, codes = distinct(names.cells)
         clean = pc.replace_substring_regex(spellings, r"\s*\n\s*", " ")
-        bare = pc.utf8_rtrim(clean := pc.replace_substring_regex(clean, r",? et\.? al\.?$", ""), ".")
-        gone |= matches(clean, _NOBODY)[codes]
+        bare = pc.utf8_rtrim(clean := pc.replace_substring_regex(clean, r"(,? et\.? al\.?| and others\.?|…)$", ""), ".")
+        gone |= matches(clean, _NO_AUTHOR if names.role.startswith("member") else _NO_RECIPIENT)[codes]
         # A full stop ends the list, not the name, if few other names have one. Merged exports have it both ways.
         dotted, last = flags(pc.ends_with(clean, "."))[codes], np.append(rows[1:] != rows[:-1], True)
         ends_lists = 2 * dotted[last].sum() > last.sum() and 2 * dotted[~last].sum() < (~last).sum()
@@ -174,3 +183,34 @@ def people(names: Column, rows: IntArray, missing: Missing) -> Names:
         raise KithlabError(f"{names.table.file}: no list of the {names.role} names anybody")
     names.table.changed["entries of lists that name nobody"] += int((gone & (np.bincount(rows)[rows] > 1)).sum())
     return replace(names, cells=names.cells.take(kept), place=lambda at: names.place(kept[at])), rows[kept]
+
+
+def check_constant(column: Column, values: FloatArray, group_of_row: IntArray) -> None:
+    """A group is one event, so its rows must agree on its time and its weight."""
+    of_group = np.empty(len(values))
+    of_group[group_of_row[::-1]] = values[::-1]
+    cure = f"Give each group one {column.role}, or leave it out with --columns {column.role}=none"
+    column.refuse(values != of_group[group_of_row], f"differs from that of an earlier row of its group. {cure}")
+
+
+def expand(column: Column, groups: IntArray, count: int, max_size: int) -> tuple[pa.Array, ...]:
+    """The pairs of each of `count` groups, the lesser id first, and for each pair the place of one of its members."""
+    table, (names, codes) = column.table, distinct(column.cells)
+    order = np.asarray(pc.sort_indices(names.cast(TEXT)))
+    names, codes = names.take(order), np.argsort(order)[codes]
+    keys, firsts = np.unique(groups.astype(np.int64) * len(names) + codes, return_index=True)
+    table.changed["members named twice in a group counted once"] += len(codes) - len(keys)
+    group, member = np.divmod(keys, len(names))
+
+    sizes = np.bincount(group, minlength=count)
+    table.dropped["groups with no members"] += int((sizes == 0).sum())
+    table.dropped["groups of one member"] += int((sizes == 1).sum())
+    table.dropped[f"groups of more than {max_size} members"] += int((sizes > max_size).sum())
+    # Each member is paired with those after it in its group.
+    partners = np.where(sizes[group] <= max_size, np.cumsum(sizes)[group] - np.arange(len(keys)) - 1, 0)
+    if not 0 < (pairs := int(partners.sum())) <= MAX_PAIRS:
+        problem = f"the groups of 2 to {max_size} members make {pairs:,} pairs, and 1 to {MAX_PAIRS:,} can be read"
+        raise KithlabError(f"{table.file}: {problem}; see {setting('max_group_size')} and --member-separator")
+    left = np.repeat(np.arange(len(keys)), partners)
+    right = left + 1 + np.arange(pairs) - np.repeat(np.cumsum(partners) - partners, partners)
+    return names.take(member[left]), names.take(member[right]), firsts[left]

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.config.algorithm import Task
 from kithlab.config.source import Columns, Source
-from kithlab.data.reading import groups, lists
+from kithlab.data.reading import lists
 from kithlab.data.reading.cells import drop_point_zero, has_point_zero, read_ids, read_numbers
 from kithlab.data.reading.kinds import Kind
 from kithlab.data.reading.missing import Missing
-from kithlab.data.reading.names import best_named, folded
+from kithlab.data.reading.names import best_named, folded, rank
 from kithlab.data.reading.opening import read_table
 from kithlab.data.reading.roles import LISTS, MEMBERSHIPS, NO_COLUMN, PAIRS, REST, USERS_AND_ITEMS, Roles
 from kithlab.data.reading.table import TEXT, Column, Table, distinct, plain, setting
@@ -35,20 +35,16 @@ class Log:
     # Unix seconds in UTC if `time_kind` is "date", else the file's own numbers.
     time: FloatArray | None
     time_kind: TimeKind | None
-    # Ratings, or weights with their signs.
-    value: FloatArray | None
+    value: FloatArray | None  # ratings, or weights with their signs
     bipartite: bool
-    # Expanded from groups: each pair once per group, in no direction.
-    grouped: bool
+    grouped: bool  # each pair once per group, in no direction
     directed_hint: bool | None
     # Includes the rows in `dropped`, but not the header and the comments above it.
     rows_read: int
     dropped: dict[str, int]
     changed: dict[str, int]
-    # For each role, where it was found, in words.
-    columns: dict[str, str]
-    # The settings that read a test file the same way.
-    settled: Source
+    columns: dict[str, str]  # where each role was found, in words
+    settled: Source  # what reads a test file the same way
     # The table's rows, if each event is one of them; and the names of authors that go by their ids.
     rows: IntArray | slice | None
     labels: dict[str, str]
@@ -64,8 +60,6 @@ def log_of(table: Table, source: Source, task: Task, trained: Log | None = None)
     missing = Missing(source.missing)
     try:
         log = _Reading(Roles(table, source, task), missing).log(trained)
-    except MemoryError:
-        raise KithlabError(f"{table.file}: it is too large for this computer's memory") from None
     except Exception:
         # After a question, an error may only come of the answer that was assumed, or of having none.
         if not table.questions + missing.questions():
@@ -81,6 +75,8 @@ class _Reading:
         self.table, self.source, self.index, self.shape = roles.table, roles.source, roles.index, roles.shape
         implied, stated = self.shape == USERS_AND_ITEMS or self.table.bipartite, self.source.bipartite
         self.bipartite = roles.value == "rating" or (implied if stated is None else stated)
+        if self.bipartite and self.table.directed is False and not (self.table.bipartite or self.table.separator):
+            raise KithlabError(f"{self.table.file}: it does not say which nodes are users; export a table of its links")
 
     def column(self, role: str) -> Column:
         return self.table.column(self.index[role], role)
@@ -119,7 +115,7 @@ class _Reading:
         if role == "rating" and self.source.scale:
             low, high = self.source.scale
             column.refuse((values < low) | (values > high), f"is outside data.scale, {low:g} to {high:g}")
-        elif role == "rating":
+        elif role == "rating" or any(rank(name, "rating") == 1 for name in self.roles.names[self.index[role] :][:1]):
             ids = [self.column(end) for end in self.shape if end in self.index]
             self.missing.doubt_ratings(column, values, ids, zeros=self.roles.value == "rating")
         return values
@@ -169,8 +165,8 @@ class _Reading:
             return members.cells, group.take(rows), rows
         titles, codes = distinct(group)
         for role, values in numbers.items():
-            groups.check_constant(self.column(role), values, codes)
-        first, second, one = groups.expand(table, members.cells, codes[rows], len(titles), self.source.max_group_size)
+            lists.check_constant(self.column(role), values, codes)
+        first, second, one = lists.expand(members, codes[rows], len(titles), self.source.max_group_size)
         return first, second, rows[one]
 
     def _directed(self) -> bool | None:

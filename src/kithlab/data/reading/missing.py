@@ -8,9 +8,11 @@ from kithlab.base.arrays import BoolArray, FloatArray
 from kithlab.data.reading.table import TEXT, Column, flags, matches, setting
 
 _PLAIN = r"NULL (null) \N <NA> N/A n/a NaN NaT #N/A #NULL! #REF! #VALUE! #DIV/0! #NAME? #NUM! #NV"
+_PLAIN += " #SPILL! [NULL] __HIVE_DEFAULT_PARTITION__"
 # Each could be a name, but is no number and no code.
-_DOUBTFUL = "NA na None none NONE null Null nil nan NAN undefined unknown Unknown UNKNOWN missing - ? ."
-WORDS = frozenset(f"{_PLAIN} {_DOUBTFUL}".split())
+_DOUBTFUL = "NA na None none NONE null Null nil nan NAN undefined unknown Unknown UNKNOWN missing N.A. (blank) - ? ."
+WORDS = frozenset(f"{_PLAIN} {_DOUBTFUL}".split()) | {"(not set)"}
+_NO_IDS = {f"-{code}{end}" for code in (1, 99, 999, 9999) for end in ("", ".0")}
 _NO_RATINGS = (-9999, -999, -99, -9, -1, 99, 999, 9999)
 
 
@@ -25,20 +27,20 @@ class Missing:
         stated = [entry + end for entry in entries for end in ("", ".0", ",0", ".00", ",00")]
         gone = flags(cells.is_null(nan_is_null=True))
         if cells.type != TEXT:
-            signed = is_id and cells.type in (pa.int64(), pa.int32(), pa.float64()) and pc.min(cells).as_py() == -1
+            signed = is_id and cells.type in (pa.int64(), pa.int32(), pa.float64()) and str(pc.min(cells)) in _NO_IDS
             if not (pa.types.is_primitive(cells.type) and (stated or signed)):
                 return gone
             cells = cells.cast(TEXT)
         elif not stated and pc.all(pc.ascii_is_decimal(cells)).as_py():
             return gone
         words = {"", *stated} | (set() if is_id and self.stated == () else WORDS)
-        suspect = flags(pc.is_in(cells, pa.array(words | {"-1"} if is_id else words, TEXT)))
+        suspect = flags(pc.is_in(cells, pa.array(words | _NO_IDS if is_id else words, TEXT)))
         if is_id and (found := set(cells.filter(suspect).unique().to_pylist()) - {"", *stated}):
             others = cells.filter(~suspect & ~gone).unique()
             plain = found & (words if matches(others, r"[\d@]").all() else words & set(_PLAIN.split()))
             self._plain |= plain
             for word in sorted(found - plain):
-                if self.stated is None and not (word == "-1" and matches(others, r"^-\d").any()):
+                if self.stated is None and not (word in _NO_IDS and matches(others, r"^-\d").any()):
                     self._doubt(column, word, flags(pc.equal(cells, word)))
             suspect &= ~flags(pc.is_in(cells, pa.array(found - plain, TEXT)))
         return gone | suspect

@@ -8,13 +8,14 @@ from kithlab.config.source import Source
 
 # For each role, the names that say it plainly; after each bar, those that serve if there is no such name.
 _SYNONYMS = """
-source: source src from sender caller follower origin orig citing payer node1 nodea user1 usera author1 person1
-    vertex1 id1 ego sourcesubreddit | u i head start user person author node;
-target: target dst dest destination to recipient recipients receiver callee followee followed following cited payee
-    tgt trg node2 nodeb user2 userb author2 person2 vertex2 id2 alter friend contact coauthor neighbor neighbour
+source: source src from sender caller calling follower origin orig citing payer node1 nodea user1 usera author1
+    person1 vertex1 id1 ego sourcesubreddit | u i head start user person author node;
+target: target dst dest destination to recipient recipients receiver callee called followee followed following cited
+    payee tgt trg node2 nodeb user2 userb author2 person2 vertex2 id2 alter friend contact coauthor neighbor neighbour
     friends neighbors neighbours targetsubreddit | v j tail end;
-user: user uid customer reviewer rater buyer visitor viewer listener | u member person reader client source from;
-item: item iid movie film product book isbn asin song track artist album game business anime recipe video sku
+user: user uid customer cust guest reviewer rater buyer visitor viewer listener
+    | u member person reader client source from;
+item: item iid movie film product prod book isbn asin song track artist album game business anime recipe video sku
     stockcode | i title movietitle booktitle article target to;
 rating: rating ratings stars star overall bookrating userrating | score grade vote value r weight;
 weight: weight weights edgeweight strength | count value w n frequency freq score
@@ -34,8 +35,10 @@ _CODES = r"(?<=..)(user|node|account|address|code|key|no|number)(id)?$|^id(?=..)
 _AFFIXES = (r"ids?(?=\d?$)", "^$", _CODES, "^name|(names?|email)$")
 # The ranks below this are those of the names that say a role plainly.
 PLAIN = len(_AFFIXES)
+_WORD = r"\b(?i:src|dst|dest|from|to(?=addr|ip|acc|node|user))|[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
+_ENDS = dict.fromkeys(("start", "pu", "pickup"), "from") | dict.fromkeys(("end", "do", "dropoff"), "to")
 # Dates of a person or a thing, which are no event's time.
-NO_EVENT = r"(?i)birth|dob\b|born|geburt|naissance|death|hire|join|sign.?up|regist|since|release|expir|export"
+NO_EVENT = r"(?i)birth|dob\b|born|geburt|naissance|death|hire|join|sign.?up|release|expir"
 
 
 def folded(name: str) -> str:
@@ -56,8 +59,8 @@ def rank(name: str, role: str) -> int | None:
 
 def mentions(name: str, role: str) -> bool:
     """Whether one word of a name, such as `dest_airport` or `userHash`, says the role plainly."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-    return any(_RANKS[role].get({"start": "from", "end": "to"}.get(word, word)) == 0 for word in words)
+    words = [word.lower() for word in re.findall(_WORD, name)]
+    return any(_RANKS[role].get(_ENDS.get(word, word)) == 0 for word in words)
 
 
 def is_known(name: str) -> bool:

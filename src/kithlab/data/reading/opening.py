@@ -36,13 +36,13 @@ _NOT_READ = {
 # Tried on the top of a text, in this order: a kind of graph file, or a reader.
 _FORMATS: dict[bytes, Any] = {
     rb"(?i)\A\s*%+MatrixMarket": "Matrix Market",
-    rb"(?s)\A\s*<.*<graphml": "GraphML",
+    rb"(?s)\A\s*(<.*)?<graphml": "GraphML",
     rb"\A(?:[^,\t\n]*\n|Creator.*\n)*?\s*+graph\s*\[": "GML",
     rb"(?i)\A(?:[%*].*\n|\s)*\*vertices\s": "Pajek",
     rb"\A(?:\([^()\n]*\) \(|[^\s,]+ \S+ \{['}])": "edges",
     rb"\A(?:\s|//.*|#.*)*+(?:\[\s*+)?\{\s*[\"']|\A\s*\[(\s*[\[\n]|.*,.*\]\n\[)": records.read_json,
-    rb"(?m)^(?:TY  ?- |PMID- |PT [A-Z] *\n[A-Z]{2} )": records.read_tagged,
-    rb"\A(?:%.*\n|[^%,\t\n]*\n)*? *@\w+ ?\{": records.read_bibtex,
+    rb'(?m)\A[^"]*?^(?:TY  ?- |PMID- |PT [A-Z] *\n[A-Z]{2} )': records.read_tagged,
+    rb'\A(?:%.*\n|[^%"\t\n]*\n)*? *@\w+ ?\{': records.read_bibtex,
 }
 
 
@@ -63,7 +63,7 @@ def _read_file(file: str, source: Source) -> Table:
         if kind := next((kind for start, kind in _NOT_READ.items() if re.match(start, content[:4096])), None):
             raise KithlabError(f"{file}: this is {kind}")
         content = _as_utf8(file, content, source.encoding)
-        reader = next((reader for top, reader in _FORMATS.items() if re.search(top, content[:4096])), None)
+        reader = next((reader for top, reader in _FORMATS.items() if re.search(top, content[:20_000])), None)
         if isinstance(reader, str):
             from kithlab.data.reading.graphs import read_graph
 

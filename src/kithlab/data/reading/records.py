@@ -27,7 +27,7 @@ def table_of(file: str, records: Iterable[Any], unit: str = "record") -> Table:
 
 def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, bytes]]:
     for name, value in record.items():
-        if isinstance(value, dict) and not prefix:
+        if isinstance(value, dict) and not prefix and not re.search(r"\d", "".join(value)):
             yield from _cells(value, f"{name}.")
         elif value is not None:
             text = value if isinstance(value, str) else json.dumps(value)
@@ -41,9 +41,10 @@ def read_json(file: str, text: str) -> Table:
     def objects(end: int = 0) -> Iterator[Any]:
         while start := between.match(text, end):
             record, end = decoder.raw_decode(text, start.end())
-            if not isinstance(record, dict) or (not start.end() and end >= len(text) - 1 and "[" in text):
+            is_all = not start.end() and end >= len(text) - 1 and re.search(r"\[|:\s*\{", text)
+            if not isinstance(record, dict) or (is_all and "results" not in record):  # as a page of OpenAlex's has
                 raise KithlabError(f"{file}: this JSON is no list of events; write an object for each, one to a line")
-            yield record
+            yield from record["results"] if is_all else [record]
 
     return table_of(file, objects())
 

@@ -27,7 +27,8 @@ class Roles:
     """`index` gives each role's column, from 0. `shape` is the roles that hold the ids."""
 
     def __init__(self, table: Table, source: Source, task: Task) -> None:
-        self.table, self.source, self.value = table, source, "rating" if task == "ratings" else "weight"
+        self.source = source.model_copy(update={"bipartite": True}) if task == "items" else source
+        self.table, self.value = table, "rating" if task == "ratings" else "weight"
         self.kind = cache(lambda index: kinds.kind_of(table.sample(index)))
         # pandas numbers the columns that have no name.
         self.names = table.names if table.names and not "".join(table.names).isdecimal() else []
@@ -121,7 +122,7 @@ class Roles:
             if len(found := same or best_named(names, role, others)) == 1:
                 return found[0]
             if table.frame and name and self.names:
-                raise KithlabError(f"the pairs need one column named {name!r}; they have {', '.join(names)}")
+                raise KithlabError(f"{table.file} needs one column named {name!r}, and has {', '.join(names)}")
             if optional and not found and (column > width or (names and name)):
                 return None
         if int(column) > width:
@@ -151,7 +152,8 @@ class Roles:
             self._one_of("members", [i for i in named("member") if self.lists_people(i, rare)])
         if shapes := [shape for shape in SHAPES if roles[0] in shape or shape[0] in self.index]:
             return LISTS if LISTS in shapes else shapes[0]
-        if {"u", "i"} <= set(self.names) or all(mentions(" ".join(self.names), role) for role in USERS_AND_ITEMS):
+        worded = [mentions(" ".join(self.names), role) for role in USERS_AND_ITEMS]
+        if {"u", "i"} <= set(self.names) or (any if self.source.bipartite else all)(worded):
             return USERS_AND_ITEMS
         if not named("target") and (named("member") or named("USER") or named("group")):
             layouts.refuse_matrix(self.table, self.kind)
@@ -169,6 +171,8 @@ class Roles:
                 # Beside users and items, a score is a rating.
                 free = [i for i in free if self.shape != USERS_AND_ITEMS or folded(names[i]) not in ("score", "value")]
                 free = [i for i in free if self.kind(i) in QUANTITIES or rank(names[i], role) in range(PLAIN)]
+            if role == "time" and self.shape == USERS_AND_ITEMS:
+                free = [index for index in free if not folded(names[index]).startswith("pub")]
             found = best_named(names, role, [i for i in free if self.kind(i) not in (Kind.EMPTY, Kind.CLOCK)])
             found = found or best_named(names, role, free if role in (*self.shape, "rating") else [])
             self._place_time(found, free) if role == "time" else self._one_of(role, found)
@@ -239,7 +243,8 @@ class Roles:
         times = (self.unused(Kind.DATES, Kind.UNIX_TIMES) or self.unused(Kind.YEARS) * (value == "rating")) * wants_time
         steps = [index for index in self.unused(Kind.YEARS, Kind.NUMBERS) if index in among and wants_time]
         sure = amounts and (times or not steps or value == "rating" or Kind.AMOUNTS in map(self.kind, amounts))
-        clocks: list[Any] = times or [*steps, NO_COLUMN]
+        fixed = any(kinds.belongs_to(table, at, end) for at in times[:1] for end in self.index.values() if among)
+        clocks: list[Any] = [*times, *[NO_COLUMN] * fixed] if times else [*steps, NO_COLUMN]
         weights = [{value: index} for index in amounts] + [{}] * (not sure)
         readings = [each | {"time": at} for each in weights for at in clocks if each.get(value) != at]
         is_amount = value == "weight" and amounts and self.kind(amounts[0]) is Kind.AMOUNTS

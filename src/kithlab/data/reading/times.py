@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.data.reading.cells import NUMBER, is_numeric, read_numbers
-from kithlab.data.reading.table import TEXT, Column, Table, distinct, matches, setting
+from kithlab.data.reading.table import TEXT, Column, distinct, matches, setting
 from kithlab.errors import KithlabError, unknown
 
 TimeKind = Literal["date", "number"]
@@ -196,21 +196,3 @@ def _choose_order(column: Column, readings: FloatArray, rows: IntArray) -> int:
     elif list(possible) in ([0], [1]):
         column.table.settings["day_first"] = bool(possible[0] == 0)
     return int(possible[0])
-
-
-def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | None) -> float:
-    """A split's `validation_from` or `test_from` on the axis of the log's times."""
-    if time_kind is None:
-        raise KithlabError(f"the split is cut at {value}, but the data has no time column")
-    text = value.isoformat() if isinstance(value, date) else str(value).strip()
-    column = Column(pa.array([text], TEXT), "cut", lambda _: "split", Table("split", [], None, str))
-    with suppress(KithlabError):
-        if time_kind == "number":
-            return float(read_numbers(column)[0])
-        if re.fullmatch(r"\d{4}(\.0)?", text):
-            return float(np.datetime64(text[:4], "s").astype(int))
-        values, kind = read_times(column)
-        if kind == "date" and not column.table.questions:
-            return float(values[0])
-    needed = "a year, a date such as 2017-06-30 or a Unix time" if time_kind == "date" else "a plain number"
-    raise KithlabError(column.about(0, f"must be {needed}, to be compared with the data's times"))
