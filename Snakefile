@@ -36,7 +36,7 @@ rule all:
     """Every result of every study, and the report."""
     default_target: True
     input:
-        all_results("contacts", "links", "ratings"),
+        all_results("contacts", "items", "links", "ratings"),
         with_results(made_by("page")),
 
 
@@ -62,6 +62,12 @@ rule contacts:
     """Every result of the contacts studies."""
     input:
         all_results("contacts"),
+
+
+rule items:
+    """Every result of the items studies."""
+    input:
+        all_results("items"),
 
 
 rule links:

@@ -10,6 +10,7 @@ PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 SECTIONS = {
     "contacts": "contact_peers:table",
     "ratings": "rating_peers:table",
+    "requests": "serving:table",
     "ranklearn": "ranklearn:table",
     "runs": "runs:budgets",
     "algorithms": "algorithms:table",

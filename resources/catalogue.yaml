@@ -1,4 +1,4 @@
-# The data sets that a config can ask for by name. `layout` holds keys of a study's `data`.
+# The data sets that a config can ask for by name. `layout` holds keys of a study's `data`, and `items` names a table.
 collegemsg:
   credit: "CollegeMsg: Panzarasa, Opsahl and Carley, Patterns and dynamics of users' behavior and interaction, 2009"
   place: {path: collegemsg/messages.csv.gz}
@@ -12,6 +12,7 @@ ml-latest-small:
     MovieLens ml-latest-small of 2016: Harper and Konstan, The MovieLens Datasets: History and Context, 2015;
     non-commercial use
   place: {path: ml-latest-small/ratings.csv.gz}
+  items: ml-latest-small/films.csv.gz
   layout: &ratings {columns: {user: 1, item: 2, rating: 3, time: 4}}
 ml-100k:
   credit: "MovieLens 100k: Harper and Konstan, The MovieLens Datasets: History and Context, 2015; non-commercial use"

@@ -22,6 +22,12 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def write_samples(folder):
     contacts().to_csv(folder / "follows.csv", index=False)
     ratings().to_csv(folder / "ratings.csv", index=False)
+    ratings().drop(columns="rating").to_csv(folder / "orders.csv", index=False)
+    products = pd.DataFrame(
+        {"sku": range(50), "name": [f"Thing {n}" for n in range(50)], "aisle": ["food", "toys"] * 25}
+    )
+    products.to_csv(folder / "products.csv", index=False)
+    products["sku"][::2].to_csv(folder / "in-stock.txt", index=False, header=False)
     rng = np.random.default_rng(0)
     teams = [
         "|".join(f"author {number}" for number in rng.integers(9) * 20 + rng.choice(20, 3, False)) for _ in range(300)

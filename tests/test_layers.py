@@ -11,7 +11,7 @@ PACKAGE = Path(kithlab.__file__).parent
 DOORS = {"cli", "api", "comparing", "__init__"}
 LAYERS = [
     *({"errors"}, {"machine"}, {"base"}, {"config"}, {"data"}, {"network", "ratings"}),
-    *({"evaluation"}, {"study"}, {"report", "pipeline"}, {"stages"}, DOORS),
+    *({"evaluation"}, {"study"}, {"report", "pipeline", "serving"}, {"stages"}, DOORS),
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
 

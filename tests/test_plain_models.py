@@ -53,7 +53,7 @@ def test_scorers(setting, directed):
 def test_network_combiners(setting):
     holdout = dense.random_holdout(0, directed=False, overall=True, nodes=100, events=500)
     models = [scorer.fit(holdout.graph, 1) for scorer in (Jaccard(), PreferentialAttachment())]
-    pool = Pool.of([Ranker([model], holdout.candidates) for model in models], holdout.graph, Request(500), 500)
+    pool = Pool.of([Ranker([model], holdout.candidates) for model in models], holdout.graph, Request(500), True, 500, 1)
     labels = np.isin(np.arange(len(pool)), pool.lists[0][:200]).astype(np.int8)
     model = setting.learn([Lesson(pool, labels, 200)], 1)
     assert np.ptp(model(pool, 1)) > 0 and np.array_equal(model(pool, 1), round_trip(model)(pool, 1))

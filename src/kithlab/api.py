@@ -12,13 +12,13 @@ from kithlab.base.arrays import FloatArray
 from kithlab.base.pairs import distinct, pair_keys
 from kithlab.config.algorithm import Combiner, Task
 from kithlab.config.model import Study
-from kithlab.config.registry import find
+from kithlab.config.registry import setting_of
 from kithlab.config.strict import checked
-from kithlab.data.fetch import locate
+from kithlab.data.fetch import data_sets, locate
 from kithlab.data.frames import NAME, Frame
 from kithlab.data.ingest import coded
 from kithlab.data.reading.log import NO_LINKS, read_log
-from kithlab.errors import KithlabError
+from kithlab.errors import KithlabError, at_least_1
 
 
 def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame:
@@ -45,18 +45,22 @@ def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame
     # What the columns cannot say, for the functions that are handed this frame.
     known = source.model_dump(include={"directed", "scale", "levels"}, exclude_none=True)
     known |= {"time_format": "number"} if log.time_kind == "number" else {}
+    known |= {"member_separator": "none"} if source.member_separator == "none" else {}
     known |= {} if source.missing is None else {"missing": []}
     events.attrs["kithlab"] = ({"directed": False} if log.directed_hint is False else {}) | known
+    if isinstance(data, str | PathLike):
+        # A model of this frame reads a later file as this one was read.
+        events.attrs["kithlab file"] = source.reading
+    if source.name and log.bipartite and "items" in data_sets()[source.name]:
+        events.attrs["kithlab tables"] = {"items": {"name": source.name}}
     return events
 
 
 def _setting(algorithm: Any, task: Task, params: dict[str, Any], threads: int) -> Any:
-    found = find(algorithm, task)[1] if isinstance(algorithm, str) else algorithm
-    if issubclass(found, Combiner):
-        raise KithlabError(f"{algorithm} combines a study's other algorithms, so it runs only in a study")
-    if threads < 1:
-        raise KithlabError(f"threads must be at least 1, not {threads}")
-    return checked(found, params, str(algorithm), "parameter")
+    if isinstance(setting := setting_of(algorithm, task, params), Combiner):
+        raise KithlabError(f"{algorithm} combines other algorithms, so it runs only in a study or through kithlab.fit")
+    at_least_1("threads", threads)
+    return setting
 
 
 def recommend(
@@ -85,8 +89,7 @@ def recommend(
     from kithlab.network.scores import Dense
 
     scorer = _setting(algorithm, "contacts", params, threads)
-    if top < 1:
-        raise KithlabError(f"top must be at least 1, not {top}")
+    at_least_1("top", top)
     # Built-in scorers read times only on request, and dates as text are slow to parse.
     columns = (columns or {}) | ({} if getattr(scorer, "half_life", True) else {"time": "none"})
     frame = Frame(links, "contacts", {"directed": directed, "bipartite": bipartite, "columns": columns})

@@ -3,10 +3,11 @@
 import io
 import os
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -16,11 +17,15 @@ from pydantic_core import to_jsonable_python
 from kithlab.base.files import write_whole
 from kithlab.config.algorithm import Task
 from kithlab.config.model import Config, study_name
+from kithlab.config.source import SIDES, TableSource
 from kithlab.config.strict import checked
-from kithlab.data.frames import Frame
+from kithlab.data.frames import Frame, as_arrow, as_frame
 from kithlab.data.tables import read_frame, read_json
 from kithlab.errors import KithlabError
 from kithlab.pipeline.store import Store
+
+if TYPE_CHECKING:
+    from kithlab.serving.model import Model
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,16 @@ class Comparison:
     leaderboard: pd.DataFrame = field(repr=False)
     recommendations: pd.DataFrame = field(repr=False)
     summary: dict[str, Any] = field(repr=False)
+    _frame: Frame | None = field(repr=False)
+
+    @cached_property
+    def model(self) -> "Model":
+        """The winner, or what the study ships, fitted on everything."""
+        from kithlab.serving import fitting, folder, inputs, model
+
+        blueprint, dataset, parts = folder.read(self.folder, arrays=True)
+        types = inputs.id_types(self._frame, dataset) if self._frame else blueprint.id_types
+        return model.Model(fitting.Fitted(replace(blueprint, id_types=types), dataset, parts, 1))
 
 
 def compare(
@@ -52,23 +67,30 @@ def compare(
     file = Path(events) if is_path else store.root / name / "work" / "events.parquet"
     frame = None if is_path else Frame(events, task, keys.get("data", {}))
     data = (frame.keys if frame else keys.get("data", {})) | {"path": file}
+    keys = {key: value for key, value in ((frame.tables if frame else {}) | keys).items() if value is not None}
+    # Jobs read files, so each frame is copied to one.
+    copies = {file: frame.table} if frame else {}
+    for side in SIDES:
+        if not isinstance(keys.get(side, ""), str | os.PathLike | dict | TableSource):
+            keys[side], table = store.root / name / "work" / f"{side}.parquet", keys[side]
+            copies[keys[side]] = as_arrow(as_frame(table))
     study = to_jsonable_python(keys | {"task": task, "data": data}, fallback=_as_stated)
     checked(Config, config := {"results": str(store.root), "seed": seed, "studies": {name: study}})
     store.refuse_to_replace_results_of_another(name, file)
-    if frame:
+    for path, table in copies.items():
         store.claim_work(name)
-        pq.write_table(frame.table, content := io.BytesIO())
-        write_whole(file, content.getvalue())
+        pq.write_table(table, content := io.BytesIO())
+        write_whole(path, content.getvalue())
     _run("run", str(store.keep_config(config)), "--cores", str(cores or "all"))
 
     folder = store.root / name
     summary, advice = read_json(folder / "summary.json"), read_frame(folder / "recommendations.parquet")
     board = pd.read_csv(folder / "leaderboard.csv", converters={"algorithm": str})
     # Ids that only a test file has are not among the frame's, so then all stay text.
-    if frame and len(summary["data"]["files"]) == 1:
-        for side, column in enumerate(advice.columns[:2]):
-            advice[column] = frame.own_ids(pa.array(advice[column]), side)
-    return Comparison(summary["answer"], folder, board, advice, summary)
+    if frame := frame if len(summary["data"]["files"]) == 1 else None:
+        for end, column in enumerate(advice.columns[:2]):
+            advice[column] = frame.own_ids(pa.array(advice[column]), end)
+    return Comparison(summary["answer"], folder, board, advice, summary, frame)
 
 
 def _as_stated(value: Any) -> Any:

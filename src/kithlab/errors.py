@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
 
 
 class KithlabError(ValueError):
@@ -18,6 +20,12 @@ def without_traceback() -> Iterator[None]:
         # Snakemake's scheduler would swallow the message of an exit.
         print(f"kithlab: {error}", file=sys.stderr)
         sys.exit(1)
+
+
+def at_least_1(name: str, number: Any) -> int:
+    if not isinstance(number, Integral) or int(number) < 1:
+        raise KithlabError(f"{name} must be at least 1 and a whole number, not {number!r}")
+    return int(number)
 
 
 def unknown(kind: str, word: object, valid: Iterable[str]) -> str:

@@ -15,4 +15,4 @@ def test_scores_equal_lightgbms_own(leaves, signal):
     booster = lightgbm.train(
         {"num_leaves": leaves, "verbose": -1, "num_threads": 1}, lightgbm.Dataset(rows, target), 40
     )
-    np.testing.assert_allclose(Trees(booster)(rows, threads=2), booster.predict(rows, num_threads=1), atol=1e-12)
+    np.testing.assert_allclose(Trees.of(booster)(rows, threads=2), booster.predict(rows, num_threads=1), atol=1e-12)

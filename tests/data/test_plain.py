@@ -68,8 +68,9 @@ class Foreign:
 
 @pytest.mark.parametrize("path", [f"{__name__}:Foreign", "fractions:Fraction", "kithlab.data.plain:Path"])
 def test_only_kithlabs_own_dataclasses_are_built(tmp_path, path):
-    described = {"$class": path, "fields": {}, "number": 0}
+    described = {"$class": path, "fields": {}, "$number": 0}
     table = pa.table({}, metadata={"structure": json.dumps(described)})
     with pa.ipc.new_file(tmp_path / "file.arrow", table.schema) as writer:
         writer.write_table(table)
-    assert load(tmp_path / "file.arrow") == described
+    with pytest.raises(ValueError, match="no part of a model"):
+        load(tmp_path / "file.arrow")

@@ -86,7 +86,9 @@ def test_replay_equals_a_naive_version(lists, draws, scale, top):
 def pool():
     holdout = dense.random_holdout(0, directed=False, overall=True, nodes=400, events=2500)
     models = [scorer.fit(holdout.graph, 1) for scorer in (Jaccard(), PreferentialAttachment(), Random())]
-    return Pool.of([Ranker([model], holdout.candidates) for model in models], holdout.graph, Request(2000), 2000)
+    return Pool.of(
+        [Ranker([model], holdout.candidates) for model in models], holdout.graph, Request(2000), True, 2000, 1
+    )
 
 
 def learned_scores(method, pool, labels):

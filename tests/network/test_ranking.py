@@ -10,7 +10,6 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
 from kithlab.errors import KithlabError
-from kithlab.network.advice import filled, shared_contacts
 from kithlab.network.listing import Request
 from kithlab.network.metrics import Roc
 from kithlab.network.ranking import Ranker, merge, rank, rank_each
@@ -148,28 +147,6 @@ def test_malformed_scores_never_reach_the_kernel(scores, message):
     holdout = dense.random_holdout(0)
     with pytest.raises(KithlabError, match=message):
         rank(scores(holdout.graph.size), holdout.candidates, Request(3))
-
-
-@given(holdouts, st.integers(1, 300))
-def test_short_lists_are_filled_with_other_candidates(holdout, top):
-    graph, overall = holdout.graph, holdout.overall
-    listing = rank(UserKnn(k=1).fit(graph, 1), holdout.candidates, Request(top))
-    whole, filler = filled(listing, graph, overall, top, 1)
-    mask, counts = dense.candidate_mask(graph, overall), np.zeros((graph.size, graph.size), int)
-    np.add.at(counts, (whole.source, whole.target), 1)
-    axis = None if overall else 1
-    assert (counts <= mask).all() and np.array_equal(counts.sum(axis), np.minimum(mask.sum(axis), top))
-    assert np.array_equal(whole.target[~filler], listing.target) and not whole.score[filler].any()
-
-
-@given(holdouts)
-def test_reasons_name_the_least_linked_shared_contacts(holdout):
-    graph = holdout.graph
-    contacts = dense.adjacency(graph, "und") > 0
-    source, target = (ends.astype(np.int32) for ends in np.nonzero(dense.candidate_mask(graph)[:12]))
-    for u, v, count, named in zip(source, target, *shared_contacts(graph, source, target, 1), strict=True):
-        shared = np.flatnonzero(contacts[u] & contacts[v])
-        assert (count, list(named[named >= 0])) == (len(shared), list(shared[::-1][:3]))
 
 
 def test_no_kernel_reads_past_an_array(tmp_path):

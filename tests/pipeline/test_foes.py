@@ -10,13 +10,11 @@ import kithlab
 from kithlab.config.source import Source
 from kithlab.data import plain
 from kithlab.data.dataset import Events
-from kithlab.data.ingest import read_dataset
+from kithlab.data.ingest import facts_of, read_dataset
 from kithlab.data.scale import Scale
 from kithlab.errors import KithlabError
-from kithlab.network.advice import filled, reasons
 from kithlab.network.graph import Graph, Links
 from kithlab.network.holdout import Holdout
-from kithlab.network.listing import Listing
 from tests.network import dense
 
 FOES = "pairs that weigh 0 or less, taken as foes and not as links"
@@ -32,6 +30,11 @@ def fold(seen, held_out=((0, 1, 1),), directed=True):
     return dense.fold_of(events(seen), events(held_out), 6, directed)
 
 
+def fitted(rows, directed=True):
+    log = pd.DataFrame(rows, columns=["source", "target", "weight"])
+    return kithlab.fit(log, "common_neighbors", data={"directed": directed})
+
+
 def pairs(graph, source, target):
     return set(zip(graph.nodes[source].tolist(), graph.nodes[target].tolist(), strict=True))
 
@@ -39,7 +42,8 @@ def pairs(graph, source, target):
 def ingest(tmp_path, text, task="contacts", test=""):
     (path := tmp_path / "log.txt").write_text(text)
     (later := tmp_path / "test.txt").write_text(test)
-    return read_dataset(Source(path=str(path)), test and str(later), task, 0)
+    dataset, about = read_dataset(Source(path=str(path)), test and str(later), task, 0)
+    return dataset, facts_of(dataset, task), about
 
 
 def test_the_sum_decides_and_only_friendly_events_date_a_link():
@@ -54,17 +58,14 @@ def test_a_foe_is_no_evidence_and_no_candidate(tmp_path, directed):
     plain.save(tmp_path / "graph", Graph.seen_in(fold([*STAR, (1, 2, -10), (3, 5, -1)], directed=directed)))
     graph, without = plain.load(tmp_path / "graph"), Graph.seen_in(fold(STAR, directed=directed))
     assert graph.size == 5 and (graph.adjacency("und", True) != without.adjacency("und", True)).nnz == 0
-    nothing = Listing(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
-    lists = [filled(nothing, each, False, 9, 1)[0] for each in (graph, without)]
-    now, before = (pairs(graph, each.source, each.target) for each in lists)
+    models = [fitted(rows, directed) for rows in ([*STAR, (1, 2, -10), (3, 5, -1)], STAR)]
+    now, before = ({*map(tuple, model.recommend().iloc[:, :2].to_numpy().tolist())} for model in models)
     assert before - now == ({(1, 2)} if directed else {(1, 2), (2, 1)})
 
 
 def test_a_foe_is_no_reason_even_if_it_follows():
-    graph = Graph.seen_in(fold([*STAR, (1, 0, -5)]))
-    one, two, three = (np.flatnonzero(graph.nodes == code) for code in (1, 2, 3))
-    given = reasons(graph, np.append(one, three), np.append(two, two), np.zeros(2, bool), 1)
-    assert given.to_pylist() == ["", "1 shared contact: 0"]
+    lists = fitted([*STAR, (1, 0, -5)]).recommend([1, 3], among=[2], reasons=True)
+    assert list(lists["reason"]) == ["some shared contacts", "1 shared contact: 0"]
 
 
 def test_held_out_foes_are_counted_and_never_relevant():
@@ -122,8 +123,9 @@ def test_only_the_test_file_has_labels(tmp_path):
     dataset, facts, about = ingest(tmp_path, "from,to\na,b\nb,c\n", "links", "from,to,label\na,c,1\nb,d,0\n")
     assert dataset.events.value.tolist() == [1, 1, 1, 0]
     assert (facts.links, facts.weighted, about["changed"][FOES]) == (2, False, 1)
+    assert ingest(tmp_path, "from,to,weight\na,b,2\n", "links", "from,to\na,c\n")[0].events.value.tolist() == [2, 1]
     with pytest.raises(KithlabError, match="same columns"):
-        ingest(tmp_path, "from,to,weight\na,b,2\n", "links", "from,to\na,c\n")
+        ingest(tmp_path, "from,to,time\na,b,2\n", "links", "from,to\na,c\n")
 
 
 def test_a_test_file_spells_ids_as_its_training_file_does(tmp_path):

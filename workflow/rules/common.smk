@@ -82,12 +82,16 @@ def with_stored_predictions(wildcards):
     return contest(wildcards).pooled if stored else []
 
 
+def about_the_data(wildcards):
+    plan(wildcards)
+    return json.loads(Path(folder_of("ingest", study=main_contest(wildcards)), "data.json").read_bytes())["about"]
+
+
 def for_the_summary(wildcards):
     versions = {name: library_version(name) for name in ("kithlab", "snakemake", *LIBRARIES)}
     told = {"study": wildcards.study, "notes": contest(wildcards).notes, "seed": studies.config.seed}
     # An input counts by its events alone, and the summary also says what was dropped on the way to them.
-    found = Path(folder_of("ingest", study=main_contest(wildcards)), "data.json")
-    told["data"] = json.loads(found.read_bytes())["about"]
+    told["data"] = about_the_data(wildcards)
     return told | {"config": plan(wildcards).config(contest(wildcards)), "versions": versions}
 
 

@@ -46,7 +46,7 @@ rule best_predictor:
         **needs(refitting),
     params:
         **job(
-            "winner:best_predictor",
+            "best_predictor:best_predictor",
             protocol=protocol,
             results={"predictions": "{study}/predictions/best_predictor.parquet"},
         ),
@@ -55,7 +55,7 @@ rule best_predictor:
 
 
 rule recommend:
-    """Fit the winner on all the data, and write what it recommends."""
+    """Fit the winner, or what the config ships, on all the data. Save that model, and write what it recommends."""
     input:
         data=made_by("ingest", study=main_contest),
         splits=made_by("split", study=contests),
@@ -70,9 +70,16 @@ rule recommend:
         **needs(refitting),
     params:
         **job(
-            "winner:recommend",
+            "ship:recommend",
             rules=lambda wildcards: (plan(wildcards).lists or plan(wildcards).main).rules,
-            results={"parquet": "{study}/recommendations.parquet", "csv": "{study}/recommendations.csv"},
+            task=lambda wildcards: plan(wildcards).study.task,
+            ship=lambda wildcards: plan(wildcards).study.ship,
+            read_by=lambda wildcards: about_the_data(wildcards)["reading"],
+            results={
+                "parquet": "{study}/recommendations.parquet",
+                "csv": "{study}/recommendations.csv",
+                "model": "{study}/model/",
+            },
         ),
     shell:
         RUN_STAGE

@@ -36,6 +36,15 @@ rule recommendations_file:
     localrule: True
 
 
+rule model_file:
+    """The index of the saved model."""
+    input:
+        published_by(made_by("recommend"), "{study}/model/model.json"),
+    output:
+        update(str(store.root / "{study}/model/model.json")),
+    localrule: True
+
+
 rule figure_file:
     """A figure or a LaTeX table."""
     input:

@@ -1,6 +1,7 @@
 """Names for the array types that cross module borders, and the ratio that most metrics are."""
 
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,13 @@ Array: TypeAlias = NDArray[Any]
 Index: TypeAlias = Any
 # A scipy.sparse.csr_array; SciPy ships no types.
 Sparse: TypeAlias = Any
+Derived = TypeVar("Derived")
+
+
+def kept(derive: Callable[[Any], Derived]) -> Callable[[Any], Derived]:
+    """Works something out once, and keeps it on the object that it follows from."""
+    name = f"{derive.__module__}.{derive.__name__}"
+    return lambda owner: vars(owner)[name] if name in vars(owner) else vars(owner).setdefault(name, derive(owner))
 
 
 def ratio(numerator: FloatArray, denominator: FloatArray, root: bool = False) -> FloatArray:

@@ -57,24 +57,37 @@ def _read(module: str, file: Path) -> tuple[str, set[str]]:
 
 
 @cache
-def _closure(module: str) -> set[str]:
-    """Follows imports through kithlab, the module's own package and whatever is not an installed library."""
-    own, found, seen, waiting = {"kithlab", module.partition(".")[0]}, set(), {""}, {module}
+def _closure(module: str) -> dict[str, Path | None]:
+    """Follows imports through kithlab, the module's own package and whatever is not an installed library.
+
+    Gives each module's file, and None for one of the LIBRARIES.
+    """
+    own, found, seen, waiting = {"kithlab", module.partition(".")[0]}, dict[str, Path | None](), {""}, {module}
     while waiting := waiting - seen:
         seen.add(name := waiting.pop())
         top = name.partition(".")[0]
         if top in LIBRARIES:
-            found.add(f"{top} {library_version(top)}")
+            found[top] = None
         elif top and top not in sys.stdlib_module_names:
             installed = re.search(r"(site|dist)-packages", str(_places(top)))
             if (top in own or not installed) and (file := _places(name)[0]):
-                digest, imports = _read(name, file)
-                found.add(f"{name} {digest}")
-                waiting |= {*imports, name.rpartition(".")[0]}
+                found[name] = file
+                waiting |= {*_read(name, file)[1], name.rpartition(".")[0]}
     return found
 
 
-def code_digest(paths: Iterable[str]) -> str:
-    """Of the modules of some `package.module:name` paths. It holds no install path."""
-    parts = set[str]().union(*(_closure(path.partition(":")[0]) for path in paths))
+def source_files(module: str) -> dict[str, Path]:
+    """As the path is now."""
+    _places.cache_clear()
+    _closure.cache_clear()
+    return {name: file for name, file in _closure(module).items() if file}
+
+
+def code_digest(paths: Iterable[str], libraries: bool = True) -> str:
+    """Of the modules of some `package.module:name` paths, and the libraries' versions. It holds no install path."""
+    found = {name: file for path in paths for name, file in _closure(path.partition(":")[0]).items()}
+    parts = (
+        f"{name} {_read(name, file)[0] if file else libraries and library_version(name)}"
+        for name, file in found.items()
+    )
     return sha256("\n".join(sorted(parts)).encode()).hexdigest()

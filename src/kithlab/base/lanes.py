@@ -37,6 +37,12 @@ def _vector(builder: Any, numbers: Any, width: int) -> Any:
     return vector
 
 
+def spread(builder: Any, number: Any, vector: Any) -> Any:
+    """One number in every lane of a vector of that type."""
+    first = builder.insert_element(vector(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
 def _tuple(context: Any, builder: Any, kind: Any, vector: Any) -> Any:
     numbers = [builder.extract_element(vector, ir.IntType(32)(lane)) for lane in range(len(kind))]
     return context.make_tuple(builder, kind, numbers)

@@ -5,7 +5,8 @@ tested on a block of rows at once and strikes out the leaves that it rules out; 
 the row's (QuickScorer, Lucchese et al., 2015). Ranking a pool is mostly this.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -17,32 +18,41 @@ MOST_LEAVES = 32
 _BLOCK = 256
 
 
+@dataclass(frozen=True, eq=False)
 class Trees:
     """The raw score of a booster with numerical splits, for finite float32 rows."""
 
-    def __init__(self, booster: Any) -> None:
+    starts: Array
+    """Where each tree's splits begin."""
+    features: Array
+    thresholds: Array
+    survivors: Array
+    """As bits, the leaves that are left for a row above the threshold."""
+    leaves: Array
+
+    @classmethod
+    def of(cls, booster: Any) -> Self:
         roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-        self.leaves = np.zeros((len(roots), MOST_LEAVES))
+        leaves, starts = np.zeros((len(roots), MOST_LEAVES)), np.zeros(len(roots) + 1, np.int64)
         splits: list[tuple[int, float, int]] = []
 
         def visit(node: dict[str, Any], tree: int, first: int) -> int:
             """Number the leaves from the left, and return the next number."""
             if "leaf_value" in node:
-                self.leaves[tree, first] = node["leaf_value"]
+                leaves[tree, first] = node["leaf_value"]
                 return first + 1
             middle = visit(node["left_child"], tree, first)
             splits.append((node["split_feature"], node["threshold"], 2**MOST_LEAVES - 1 - (2**middle - 2**first)))
             return visit(node["right_child"], tree, middle)
 
-        self.starts = np.zeros(len(roots) + 1, np.int64)
         for tree, root in enumerate(roots):
             visit(root, tree, 0)
-            self.starts[tree + 1] = len(splits)
+            starts[tree + 1] = len(splits)
         features, exact, survivors = np.array(splits).reshape(-1, 3).T
-        self.features, self.survivors = features.astype(np.int64), survivors.astype(np.uint32)
         # Rounded down, a float32 threshold parts float32 values as the exact one does.
         rounded = exact.astype(np.float32)
-        self.thresholds = np.where(rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+        thresholds = np.where(rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+        return cls(starts, features.astype(np.int64), thresholds, survivors.astype(np.uint32), leaves)
 
     def __call__(self, rows: FloatArray, threads: int = 1) -> FloatArray:
         rows, totals = np.require(rows, np.float32, ["C", "W"]), np.zeros(len(rows))

@@ -9,7 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
+from kithlab.cli import asking
 from kithlab.config.model import study_name
+from kithlab.config.source import SIDES
 from kithlab.errors import KithlabError
 from kithlab.machine import BUNDLE
 
@@ -21,7 +23,7 @@ def _option(flag: str, text: str) -> Any:
 # By the config key that each one sets.
 FILE_OPTIONS: dict[str, Any] = {
     "task": Annotated[
-        str | None, _option("--task", "contacts (a list per user), links (one list of pairs) or ratings.")
+        str | None, _option("--task", "contacts (people for each user), items, links (one list of pairs) or ratings.")
     ],
     "columns": Annotated[str | None, _option("--columns", "Roles by name or position: source=from,target=2,time=3.")],
     "header": Annotated[bool | None, _option("--header/--no-header", "Whether the first row names the columns.")],
@@ -36,6 +38,10 @@ FILE_OPTIONS: dict[str, Any] = {
     "bipartite": Annotated[bool | None, _option("--bipartite/--no-bipartite", "Users and items: two sets of ids.")],
     "member_separator": Annotated[str | None, _option("--member-separator", "The text between a group's members.")],
     "max_group_size": Annotated[int | None, _option("--max-group-size", "Larger groups are left out. Default 50.")],
+    "items": Annotated[str | None, _option("--items", "A table of the items: their labels and attributes.")],
+    "users": Annotated[str | None, _option("--users", "A table of the users.")],
+    "nodes": Annotated[str | None, _option("--nodes", "A table of a network's nodes.")],
+    "ship": Annotated[str | None, _option("--ship", "The algorithm to save as the model. By default the winner.")],
     "split": Annotated[str | None, _option("--split", "temporal, last, random or kfold. By default by the data.")],
     "validation": Annotated[float | None, _option("--validation", "The share or count to choose on. Default 0.1.")],
     "test": Annotated[str | None, _option("--test", "A file laid out like the data, a share, or a count for last.")],
@@ -51,7 +57,7 @@ def _columns(text: str) -> dict[str, int | str]:
 
 def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     data = {key: value for key, value in options.items() if value is not None}
-    task = data.pop("task", None)
+    task, own = data.pop("task", None), {key: data.pop(key) for key in (*SIDES, "ship") if key in data}
     split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test") if key in data}
     if re.fullmatch(r"\d*\.?\d+", split.get("test", "")):
         split["test"] = float(split["test"])
@@ -60,13 +66,13 @@ def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     if task is None:
         raise KithlabError(
             f"say what {file} is a log of: --task contacts (whom should each user contact), "
-            "--task links (which pairs will link) or --task ratings"
+            "--task items (what should each user be offered), --task links (which pairs will link) or --task ratings"
         )
     if "columns" in data:
         data["columns"] = _columns(data["columns"])
     if "missing" in data:
         data["missing"] = [cell.strip() for cells in data["missing"] for cell in cells.strip("[]").split(",") if cell]
-    study = {"task": task, "data": {"path": str(file)} | data}
+    study = {"task": task, "data": {"path": str(file)} | data} | own
     return {"studies": {study_name(file): study | ({"split": split} if split else {})}}
 
 
@@ -121,7 +127,7 @@ def run(
     if file.suffix.lower() not in (".yaml", ".yml", *[".json"] * (options["task"] is None)):
         run_workflow(None, config_for(file, options) | overrides, context)
     elif stated := [name for name, value in options.items() if value is not None]:
-        raise KithlabError(f"--{stated[0].replace('_', '-')} describes a data file; with a config, set it in {file}")
+        raise KithlabError(f"--{stated[0].replace('_', '-')} is for a data file; with a config, set it in {file}")
     else:
         run_workflow(file, overrides, context)
 
@@ -152,9 +158,13 @@ def init(file: Annotated[Path, typer.Argument(help="A data file.")], **options: 
 @app.command()
 def algorithms(
     name: Annotated[str | None, typer.Argument(help="Only this algorithm.", show_default=False)] = None,
-    task: Annotated[str | None, typer.Option(help="Only those for contacts, links or ratings.")] = None,
+    task: Annotated[str | None, typer.Option(help="Only those for contacts, items, links or ratings.")] = None,
 ) -> None:
     """List the algorithms with their parameters."""
     from kithlab.cli.listing import algorithm_list
 
     print(algorithm_list(name, task))
+
+
+for _command in asking.recommend, asking.similar, asking.refit:
+    app.command()(_command)

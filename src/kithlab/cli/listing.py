@@ -3,7 +3,6 @@
 import inspect
 import json
 import textwrap
-from dataclasses import replace
 from typing import Any, Literal, get_args, get_origin
 
 import yaml
@@ -20,9 +19,7 @@ def _summary(algorithm: type[Algorithm]) -> str:
 
 
 def _uses(algorithm: type[Algorithm], tasks: tuple[Task, ...]) -> list[str]:
-    samples = {task: Facts(task, 1000, 1000, 10_000, 1e5, 1e5) for task in tasks}
-    if "contacts" in samples:
-        samples["users and items"] = replace(samples["contacts"], bipartite=True)  # type: ignore[index]
+    samples = {task: Facts(task, 1000, 1000, 10_000, 1e5, 1e5, bipartite=task == "items") for task in tasks}
     return [use for use, facts in samples.items() if not algorithm().obstacle(facts)]
 
 
@@ -31,7 +28,7 @@ def algorithm_list(only: str | None, task: str | None) -> str:
         raise KithlabError(unknown("task", task, get_args(Task)))
     if only not in (None, *NETWORK, *RATINGS):
         raise KithlabError(unknown("algorithm", only, NETWORK | RATINGS))
-    families: dict[tuple[Task, ...], dict[str, str]] = {("contacts", "links"): NETWORK, ("ratings",): RATINGS}
+    families: dict[tuple[Task, ...], dict[str, str]] = {("contacts", "items", "links"): NETWORK, ("ratings",): RATINGS}
     blocks = []
     for tasks, registry in families.items():
         for name, path in registry.items():
@@ -55,15 +52,15 @@ def _flow(value: Any) -> str:
 
 
 def commented_config(stated: dict[str, Any]) -> str:
-    from kithlab.data.ingest import read_dataset
+    from kithlab.data.ingest import facts_of, read_dataset
     from kithlab.study.describe import describe
     from kithlab.study.plan import resolve
 
     config = checked(Config, stated)
     ((name, study),) = config.studies.items()
     test = study.split.test if isinstance(study.split.test, str) else None
-    _, facts, about = read_dataset(study.data, test, study.task, config.seed)
-    plan = resolve(name, study, config.seed, facts)
+    dataset, about = read_dataset(study.data, test, study.task, config.seed, study.tables)
+    plan = resolve(name, study, config.seed, facts := facts_of(dataset, study.task))
     full, split = plan.config(plan.main), plan.split
     used = {"kfold": ("method", "folds", "validation")}.get(str(split.method), ("method", "validation", "test"))
     data = stated["studies"][name]["data"] | ({} if facts.bipartite else {"directed": facts.directed})
@@ -75,8 +72,10 @@ def commented_config(stated: dict[str, Any]) -> str:
         "studies:",
         f"  {_flow(name)}:",
     ]
-    lines += [f"    task: {study.task}  # contacts | links | ratings", "    data:"]
+    lines += [f"    task: {study.task}  # contacts | items | links | ratings", "    data:"]
     lines += [f"      {key}: {_flow(value)}" for key, value in data.items()]
+    lines += [f"    {side}: {_flow(table.path)}" for side, table in study.tables.items()]
+    lines += [f"    ship: {_flow(study.ship)}"] if study.ship else []
     lines += ["    # temporal | last | random | kfold | given. Settings are chosen on validation and reported on test."]
     lines += [f"    split: {_flow({key: getattr(split, key) for key in used})}"]
     lines += [f"    cutoffs: {_flow(study.cutoffs)}  # the k of precision@k and the like"] * (study.task != "links")

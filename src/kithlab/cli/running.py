@@ -19,6 +19,7 @@ from snakemake.logging import logger
 from typer import Context
 
 from kithlab.config.model import Config, load_config
+from kithlab.config.source import SIDES
 from kithlab.config.strict import checked
 from kithlab.errors import KithlabError, unknown
 from kithlab.evaluation.outline import low_coverage
@@ -40,7 +41,11 @@ def run_workflow(file: Path | None, overrides: dict[str, Any], context: Context)
     files, directory = [file.absolute()] if file else [], Path(options.get("directory") or ".")
     store = Store(directory.absolute() / Path(config.results).expanduser())
     for name, study in overrides.get("studies", {}).items():
-        for section, key in (study["data"], "path"), (study.get("split", {}), "test"):
+        for section, key in (
+            (study["data"], "path"),
+            (study.get("split", {}), "test"),
+            *((study, side) for side in SIDES),
+        ):
             # The shell completed these from where the user stands.
             if options.get("directory") and key in section and Path(section[key]).exists():
                 section[key] = str(Path(section[key]).absolute())
@@ -138,7 +143,8 @@ def _show_results(studies: Studies, directory: Path) -> None:
             if root / contest.name / "leaderboard.csv" in current:
                 _show_board(root / contest.name, contest)
         if (file := root / name / "recommendations.csv") in current:
-            print(f"Recommendations: {file}")
+            shipped = f", of {ship} as `ship` says" if (ship := studies.config.studies[name].ship) else ""
+            print(f"Recommendations: {file}\nModel{shipped}: {root / name / 'model'}")
     if (file := root / "report.html") in current:
         print(f"\nReport: {file}")
 

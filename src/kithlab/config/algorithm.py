@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 from kithlab.config.strict import Section, annotated_as, checked
 from kithlab.errors import KithlabError
 
-Task = Literal["contacts", "links", "ratings"]
+Task = Literal["contacts", "items", "links", "ratings"]
 Grid = dict[str, list[Any]]
 
 

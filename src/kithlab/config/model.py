@@ -9,7 +9,7 @@ from pydantic import Field, StrictStr, field_validator, model_validator
 
 from kithlab.config.algorithm import Task
 from kithlab.config.protocol import metric_names
-from kithlab.config.source import Source
+from kithlab.config.source import SIDES, Source, TableSource
 from kithlab.config.split import Split
 from kithlab.config.strict import Section
 from kithlab.errors import KithlabError, unknown
@@ -17,9 +17,10 @@ from kithlab.errors import KithlabError, unknown
 Entries = dict[StrictStr, dict[StrictStr, Any] | None]
 
 _ONLY_FOR: dict[str, tuple[Task, ...]] = {
-    "cutoffs": ("contacts", "ratings"),
+    "cutoffs": ("contacts", "items", "ratings"),
     "exclude_followers": ("contacts", "links"),
-    "auc": ("contacts", "links"),
+    "auc": ("contacts", "items", "links"),
+    "nodes": ("contacts", "links"),
     "recommenders": ("ratings",),
     "like_threshold": ("ratings",),
     "recommend_threshold": ("ratings",),
@@ -50,6 +51,9 @@ def study_name(file: Path) -> str:
 class Study(Section):
     task: Task
     data: Source
+    items: TableSource | None = None
+    users: TableSource | None = None
+    nodes: TableSource | None = None
     split: Split = Split()
     cutoffs: list[Annotated[int, Field(ge=1)]] = Field(default=[10], min_length=1)
     top: int | None = Field(default=None, ge=1, le=16_000_000)
@@ -65,6 +69,8 @@ class Study(Section):
     recommend_threshold: float | None = None
     shards: int | None = Field(default=None, ge=1, le=1000)
     """Into how many jobs, by ranges of users, each algorithm's scoring is split. By default by its cost."""
+    ship: StrictStr | None = None
+    """The label of what is fitted on everything, if not the winner."""
 
     _labels = field_validator("algorithms", "recommenders")(_check_names)
 
@@ -73,7 +79,7 @@ class Study(Section):
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str | int) else value
 
-    @field_validator("data", mode="before")
+    @field_validator("data", *SIDES, mode="before")
     @classmethod
     def _path_alone(cls, value: object) -> object:
         return {"path": value} if isinstance(value, str) else value
@@ -84,10 +90,12 @@ class Study(Section):
         for name, tasks in _ONLY_FOR.items():
             if self.task not in tasks and name in (*stated, *(f"data.{key}" for key in stated["data"])):
                 raise ValueError(f"{name} applies to task: {' or '.join(tasks)}, not {self.task}")
+        if self.task == "items" and (self.data.bipartite is False or self.data.directed is False):
+            raise ValueError("task: items is for users and items; for one set of ids, use task: contacts")
         valid = metric_names(self.task, self.cutoffs)
         for metric in self.select or ():
             if metric not in valid:
-                hint = "; a cutoff must be listed in `cutoffs`" * ("@" in metric and self.task == "contacts")
+                hint = "; a cutoff must be listed in `cutoffs`" * ("@" in metric and self.task in ("contacts", "items"))
                 raise ValueError(f"select: {unknown('metric', metric, valid)}{hint}")
         if self.auc is False and "auc" in (self.select or ()):
             raise ValueError("select holds auc, but auc is false")
@@ -96,6 +104,10 @@ class Study(Section):
         if self.task != "links" and self.top and self.top < max(self.cutoffs):
             raise ValueError(f"top ({self.top}) must be at least the largest cutoff ({max(self.cutoffs)})")
         return self
+
+    @property
+    def tables(self) -> dict[str, TableSource]:
+        return {side: table for side in SIDES if (table := getattr(self, side))}
 
 
 class Config(Section):

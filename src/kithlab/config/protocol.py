@@ -16,6 +16,11 @@ def default_top(links: int) -> int:
     return max(links // 4, 1000)
 
 
+def end_names(task: Task) -> tuple[str, str]:
+    """What the two columns of ids are called."""
+    return ("user", "item") if task in ("items", "ratings") else ("source", "target")
+
+
 def window_names(count: int) -> list[str]:
     """Windows are stages before validation: parts of the training data, held out in their turn."""
     return [f"window-{number}" for number in range(1, count + 1)]
@@ -79,7 +84,8 @@ def metric_names(task: Task, cutoffs: Sequence[int]) -> list[str]:
         return ["average_precision", "best_f1", "auc"]
     if task == "ratings":
         return ["rmse", "mae", "accuracy", "precision", "recall", "f1", "coverage"]
-    return [f"{name}@{k}" for k in cutoffs for name in _AT_CUTOFF] + ["auc"]
+    names = [name for name in _AT_CUTOFF if task != "items" or "reciprocal" not in name]
+    return [f"{name}@{k}" for k in cutoffs for name in names] + ["auc"]
 
 
 def sign(metric: str) -> int:

@@ -1,6 +1,9 @@
 """The built-in algorithms, by name. A class is imported only when it is used."""
 
+from typing import Any
+
 from kithlab.config.algorithm import Algorithm, Task, load_class
+from kithlab.config.strict import checked
 from kithlab.errors import KithlabError, unknown
 
 NETWORK = {
@@ -62,3 +65,9 @@ def find(name: str, task: Task) -> tuple[str, type[Algorithm]]:
     if not (isinstance(found, type) and issubclass(found, tuple(map(load_class, bases)))):
         raise KithlabError(f"{name} must be a subclass of {' or '.join(bases).replace(':', '.')}")
     return name, load_class(name)
+
+
+def setting_of(algorithm: str | type, task: Task, params: dict[str, Any]) -> Any:
+    """Of a name or a class."""
+    found = find(algorithm, task)[1] if isinstance(algorithm, str) else algorithm
+    return checked(found, params, getattr(algorithm, "__name__", str(algorithm)), "parameter")

@@ -85,3 +85,41 @@ class Source(Section):
         if self.scale and self.scale[0] >= self.scale[1]:
             raise ValueError("scale is [lowest, highest]")
         return self
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keys that say how to read a file, and not where it is."""
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"path", "url", "sha256", "member", "name"})
+
+    def id_names(self, side: str) -> list[str]:
+        """What the header of a file that was read calls the ids of a side."""
+        first, second = self.columns.user or self.columns.source, self.columns.item or self.columns.target
+        places = {"users": [first], "items": [second]}.get(side, [first, second])
+        return [self.training_header[each - 1] for each in places if self.training_header and isinstance(each, int)]
+
+
+class TableColumns(Section):
+    id: Column | None = None
+    label: Column | None = None
+    """`none` for no label."""
+
+
+class TableSource(Section):
+    """A table of items, users or nodes."""
+
+    path: str | None = None
+    name: Literal["ml-latest-small"] | None = None
+    columns: TableColumns = TableColumns()
+    header: bool | None = None
+    separator: str | None = Field(default=None, min_length=1)
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.path is None) == (self.name is None):
+            raise ValueError("give exactly one of path and name")
+        return self
+
+
+SIDES = ("items", "users", "nodes")

@@ -1,6 +1,6 @@
 """A log with its ids coded, and the folds that are cut from it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from kithlab.base.arrays import BoolArray, FloatArray, IntArray
 from kithlab.base.pairs import order_by, pair_keys
+from kithlab.data.attributes import Attributes
 from kithlab.data.ids import Ids
 from kithlab.data.scale import Scale
 
@@ -62,6 +63,8 @@ class Dataset:
     time_kind: Any = None
     files: tuple[str, ...] = ()
     """What to call the data, and its test file, in a message."""
+    tables: dict[str, Attributes] = field(default_factory=dict)
+    """Of the `items` and `users`, or of the `nodes`."""
 
     def moment(self, time: float) -> str:
         if self.time_kind != "date":

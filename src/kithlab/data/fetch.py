@@ -3,6 +3,7 @@
 import lzma
 import tarfile
 import zlib
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,7 +13,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 import yaml
 
 from kithlab.base.files import file_hash, short_hash, write_whole
-from kithlab.config.source import Columns, Source
+from kithlab.config.source import Columns, Source, TableSource
 from kithlab.data.reading.limits import MAX_BYTES, check_size
 from kithlab.errors import KithlabError, unknown
 from kithlab.machine import BUNDLE, cache_folder
@@ -42,9 +43,15 @@ def locate(source: Source) -> tuple[Path, Source]:
         raise KithlabError(f"{error.filename or path}: {error.strerror or error}") from None
 
 
-def content_hashes(source: Source, test: str | None) -> list[str]:
-    """Of a study's data file and, if it has one, its test file. Times and sizes can stay while they change."""
-    return [_content_hash(locate(each)[0]) for each in ([source, Source(path=test)] if test else [source])]
+def content_hashes(source: Source, test: str | None, tables: Mapping[str, TableSource] = {}) -> list[str]:
+    """Of a study's data file, and any test file and tables. Times and sizes can stay while they change."""
+    files = [locate(each)[0] for each in ([source, Source(path=test)] if test else [source])]
+    return list(map(_content_hash, [*files, *map(table_file, tables.values())]))
+
+
+def table_file(table: TableSource) -> Path:
+    bundled = table.name and str(BUNDLE / "resources" / data_sets()[table.name]["items"])
+    return locate(Source(path=bundled or table.path))[0]
 
 
 def parts_of(folder: Path) -> list[Path]:

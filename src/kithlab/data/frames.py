@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kithlab.config.algorithm import Task
-from kithlab.config.source import Source
+from kithlab.config.source import Source, TableSource
 from kithlab.config.strict import checked
 from kithlab.data.reading.limits import check_size
 from kithlab.data.reading.log import log_of
@@ -21,21 +21,31 @@ from kithlab.errors import KithlabError
 NAME = "the table"
 
 
+def as_frame(table: Any) -> pd.DataFrame:
+    try:
+        frame: pd.DataFrame = table if isinstance(table, pd.DataFrame) else pa.table(table).to_pandas()
+    except (TypeError, ValueError):
+        needed = "a DataFrame, or another table that Arrow can take, is needed"
+        raise KithlabError(f"{needed}, not a {type(table).__name__}; kithlab.read reads a file") from None
+    return frame
+
+
+def as_arrow(frame: pd.DataFrame) -> pa.Table:
+    return pa.table([_as_arrow(column) for _, column in frame.items()], list(map(str, frame)), metadata={FRAME: b""})
+
+
 class Frame:
     def __init__(self, frame: Any, task: Task, keys: dict[str, Any]) -> None:
         """`keys` are those of a study's `data`. What `kithlab.read` noted on a frame lies under them."""
-        try:
-            self.frame: pd.DataFrame = frame if isinstance(frame, pd.DataFrame) else pa.table(frame).to_pandas()
-        except (TypeError, ValueError):
-            needed = "a DataFrame, or another table that Arrow can take, is needed"
-            raise KithlabError(f"{needed}, not a {type(frame).__name__}; kithlab.read reads a file") from None
+        self.frame = as_frame(frame)
+        self.tables = {side: TableSource(**keys) for side, keys in self.frame.attrs.get("kithlab tables", {}).items()}
+        """Those that come with a bundled data set."""
         # The reader leaves a stored index out, and its positions must be this frame's.
         self.frame = self.frame.loc[:, [name != "__index_level_0__" for name in self.frame]]
         stated = {key: value for key, value in keys.items() if value is not None}
         noted, foreign = self.frame.attrs.get("kithlab", {}), () if task == "ratings" else ("scale", "levels")
         self.keys = {key: value for key, value in noted.items() if key not in foreign} | stated
-        columns = [_as_arrow(column) for _, column in self.frame.items()]
-        self.table = pa.table(columns, list(map(str, self.frame)), metadata={FRAME: b""})
+        self.table = as_arrow(self.frame)
         if not self.table.num_rows:
             raise KithlabError(f"{NAME}: there are no rows of data")
         check_size(NAME, *self.table.shape)

@@ -48,8 +48,6 @@ class Ids:
     users: int | None
     """In bipartite data the users come first and then the items; this is how many users there are."""
     seed: int
-    labels: pa.Array | None = None
-    """What to show beside each id, such as an author's name; null for an id that has none."""
 
     @classmethod
     def of(

@@ -1,7 +1,7 @@
 """From a study's files, as they were read, to its dataset and an account of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,14 @@ import pyarrow as pa
 
 from kithlab.base.pairs import distinct, oriented, pair_ends, pair_keys
 from kithlab.config.algorithm import Facts, Task
-from kithlab.config.source import Source
+from kithlab.config.source import Source, TableSource
+from kithlab.data.attributes import Attributes
 from kithlab.data.dataset import Dataset, Events
 from kithlab.data.fetch import data_sets, locate
 from kithlab.data.ids import Ids
 from kithlab.data.reading.log import NO_LINKS, Log, read_log
 from kithlab.data.scale import Scale
+from kithlab.data.side_tables import read_attributes
 from kithlab.data.splitting import histories_can_be_cut, users_across_one_cut
 from kithlab.errors import KithlabError
 
@@ -28,8 +30,6 @@ def coded(logs: Sequence[Log], task: Task, seed: int, files: tuple[str, ...]) ->
     """The events of a log and, marked as given, those of a second."""
     log, source = logs[0], logs[0].settled
     ids, first, second = Ids.of([each.first for each in logs], [each.second for each in logs], log.bipartite, seed)
-    if labels := {key: label for each in logs for key, label in each.labels.items()}:
-        ids = replace(ids, labels=pa.array(map(labels.get, ids.text.to_pylist()), pa.large_string()))
 
     def joined(columns: list[Any]) -> Any:
         """Beside a test file's signs, each training event weighs 1."""
@@ -49,18 +49,24 @@ def coded(logs: Sequence[Log], task: Task, seed: int, files: tuple[str, ...]) ->
     return Dataset(ids, events, directed, scale, log.time_kind, files)
 
 
-def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tuple[Dataset, Facts, dict[str, Any]]:
-    """Also what the plan needs to know of it, and what people should."""
+def read_dataset(
+    source: Source, test: str | None, task: Task, seed: int, tables: Mapping[str, Any] = {}
+) -> tuple[Dataset, dict[str, Any]]:
+    """Also what people should know of it."""
     path, source = locate(source)
     logs, file = [log := read_log(path, source, task)], source.name or source.url or str(path)
     if test:
         logs.append(later := read_log(Path(test), log.settled, task, log))
-        if (log.time is None) != (later.time is None) or (later.value is None and log.value is not None):
+        if (log.time is None) != (later.time is None):
             raise KithlabError(f"{test}: a test file needs the same columns as {file}")
         if log.time_kind != later.time_kind:
             raise KithlabError(f"{test}: its times are {later.time_kind}s, but those of {file} are not")
-    dataset = coded(logs, task, seed, (file, test) if test else (file,))
+    return cleaned(logs, coded(logs, task, seed, (file, test) if test else (file,)), tables)
 
+
+def cleaned(logs: Sequence[Log], dataset: Dataset, tables: Mapping[str, Any]) -> tuple[Dataset, dict[str, Any]]:
+    """Without the events that no study uses, and with these tables: each a frame or a TableSource."""
+    log, source = logs[0], logs[0].settled
     dropped = sum((Counter(each.dropped) for each in logs), Counter[str]())
     changed = sum((Counter(each.changed) for each in logs), Counter[str]())
     about: dict[str, Any] = {
@@ -68,6 +74,7 @@ def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tup
         "credit": data_sets()[source.name]["credit"] if source.name else None,
     }
     about |= {"rows_read": sum(each.rows_read for each in logs), "columns": log.columns}
+    about |= {"reading": source.reading}
     about |= {"bipartite": log.bipartite, "directed": dataset.directed}
     if dataset.scale:
         about["scale"] = asdict(dataset.scale)
@@ -81,8 +88,15 @@ def read_dataset(source: Source, test: str | None, task: Task, seed: int) -> tup
     about |= {"dropped": dict(+dropped), "changed": dict(+changed), "time_kind": log.time_kind}
     if events.time is not None:
         about["times"] = [dataset.moment(events.time.min()), dataset.moment(events.time.max())]
-    dataset = replace(dataset, events=events)
-    return dataset, _facts(dataset, task), about
+    bundled = source.name and log.bipartite and "items" in data_sets()[source.name]
+    tables = {"items": TableSource.model_validate({"name": source.name}), **tables} if bundled else tables
+    found = {side: read_attributes(table, side, dataset.ids, source.id_names(side)) for side, table in tables.items()}
+    # An export that has its authors' ids has their names too.
+    names = {key: label for each in logs for key, label in each.labels.items()}
+    keys, labels = (pa.array(list(each), pa.large_string()) for each in (names, names.values()))
+    named = {"users" if log.bipartite else "nodes": Attributes(keys, {"name": labels}, "name")} if names else {}
+    about |= {"tables": {side: words for side, (_, words) in found.items()}} if found else {}
+    return replace(dataset, events=events, tables=named | {side: table for side, (table, _) in found.items()}), about
 
 
 def _pairs(events: Events, directed: bool, signed: bool = False) -> Any:
@@ -125,7 +139,7 @@ def _clean_ratings(
     return events.take(~heavy[events.first]) if heavy.any() else events
 
 
-def _facts(dataset: Dataset, task: Task) -> Facts:
+def facts_of(dataset: Dataset, task: Task) -> Facts:
     """A given test file has no say in them."""
     events, bipartite = dataset.events.without_given(), dataset.ids.users is not None
     pairs = _pairs(events, dataset.directed, signed=task != "ratings")

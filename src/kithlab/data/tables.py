@@ -3,13 +3,15 @@
 import json
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
+
+_BARE_HEADER = csv.WriteOptions(quoting_header="none")
 
 
 class TableWriter(ExitStack):
@@ -21,7 +23,7 @@ class TableWriter(ExitStack):
 
     def write(self, rows: pa.Table) -> None:
         for path, writer in self.writers.items():
-            plain = {"write_options": csv.WriteOptions(quoting_header="none")} if path.suffix == ".csv" else {}
+            plain = {"write_options": _BARE_HEADER} if path.suffix == ".csv" else {}
             writer = writer or self.enter_context(
                 (csv.CSVWriter if plain else pq.ParquetWriter)(str(path), rows.schema, **plain)
             )
@@ -32,6 +34,10 @@ class TableWriter(ExitStack):
 def write_frame(frame: pd.DataFrame, *paths: Path) -> None:
     with TableWriter(*paths) as writer:
         writer.write(pa.Table.from_pandas(frame, preserve_index=False))
+
+
+def write_csv(rows: pa.Table, stream: BinaryIO) -> None:
+    csv.write_csv(_inert(rows), stream, _BARE_HEADER)
 
 
 def _inert(table: pa.Table) -> pa.Table:

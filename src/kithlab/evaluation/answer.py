@@ -14,6 +14,10 @@ _UNJUDGED = {
     "to_a_follower": "go to a follower",
     "to_an_earlier_foe": "go to an earlier foe",
 }
+_UNJUDGED_ITEMS = {
+    "with_an_unseen_node": "have a user or an item that training never saw",
+    "to_an_earlier_foe": "were returned or disliked before",
+}
 _ROUGH = "rests on too few hits or users to hold 95 % of the time"
 
 
@@ -37,16 +41,20 @@ def verdict(board: pd.DataFrame, study: Outline, stages: Sequence[Mapping[str, A
         words.append(f"On that choice it ties with {_listed(tied)}, and the config's order decides.")
     words += _rivals(rows, study)
 
-    noun, folds = "rating" if study.task == "ratings" else "link", f", over {study.folds} folds" * (study.folds > 1)
+    noun, folds = (
+        {"ratings": "rating", "items": "pair"}.get(study.task, "link"),
+        f", over {study.folds} folds" * (study.folds > 1),
+    )
     found = ("" if hits is None else f"{_counted(hits, 'hit')} and ") + _counted(judged, f"test {noun}")
     words.append(f"The winner's figure rests on {found} of {_counted(users, 'user')}{folds}.")
     if hits is not None and study.task == "contacts" and not study.directed:
         words.append("A link can be a hit for both its ends.")
     if unjudged := held_out - judged:
-        why = " and ".join(f"{test[name]:,} {reason}" for name, reason in _UNJUDGED.items() if test.get(name))
-        words.append(f"{per_cent(unjudged / held_out)} of all {held_out:,} test links could not be judged: {why}.")
+        causes = _UNJUDGED | (_UNJUDGED_ITEMS if study.task == "items" else {})
+        why = " and ".join(f"{test[name]:,} {reason}" for name, reason in causes.items() if test.get(name))
+        words.append(f"{per_cent(unjudged / held_out)} of all {held_out:,} test {noun}s could not be judged: {why}.")
     if repeats := test.get("repeats_of_a_known_link"):
-        words.append(f"Only new links count, which leaves out {_counted(repeats, 'known one')} that came again.")
+        words.append(f"Only new {noun}s count, which leaves out {_counted(repeats, 'known one')} that came again.")
     if not study.validated:
         words.append("Settings and winner were chosen on the test set, so these figures are optimistic.")
     if fewest < _FEW_LABELS:

@@ -55,7 +55,7 @@ class Outline(Protocol):
     @property
     def precisions(self) -> list[str]:
         """The contact paper's metrics, as far as the data has them."""
-        names = ("precision", "reciprocal_precision")[: 1 + self.oriented] if self.task == "contacts" else ()
+        names = ("precision", "reciprocal_precision")[: 1 + self.oriented] if self.task in ("contacts", "items") else ()
         return [f"{name}@{self.cutoff}" for name in names]
 
     def use(self, label: str) -> str:

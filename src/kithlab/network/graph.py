@@ -10,6 +10,7 @@ from scipy import sparse
 
 from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
 from kithlab.base.pairs import order_by, oriented, pair_ends, pair_keys, run_starts
+from kithlab.data.attributes import by_node
 from kithlab.data.dataset import FINAL, Events, Fold
 from kithlab.errors import KithlabError
 
@@ -125,6 +126,10 @@ class Graph:
     """Each node's id in the user's data, as text."""
     fold: int = 0
     stage: str = FINAL
+    attributes: dict[str, pa.Array] = field(default_factory=dict)
+    """Each column of the study's tables as text, with a row for each node."""
+    time_unit: float | None = None
+    """What ages are shares of; by default the span of these links."""
     _matrices: dict[tuple[Orientation, bool, float | None], Sparse] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -147,7 +152,8 @@ class Graph:
         barred = barred if directed else barred + barred.T
         items = None if is_item is None else int(is_item[nodes].sum())
         hashes, text = hashes[nodes], ids.text.take(nodes)
-        return cls(links, barred, nodes, hashes, directed, items, exclude_followers, text, fold.number, fold.stage)
+        place, attributes = (fold.number, fold.stage), by_node(fold.seen.tables, text, items)
+        return cls(links, barred, nodes, hashes, directed, items, exclude_followers, text, *place, attributes)
 
     @property
     def size(self) -> int:
@@ -171,13 +177,13 @@ class Graph:
     def adjacency(self, orientation: Orientation, weighted: bool = False, half_life: float | None = None) -> Sparse:
         """Row u holds Γ(u): ones, or weights, times `recency(half_life)`. Treat it as read-only."""
         key = (orientation if self.directed else "und", weighted, half_life)
-        if key not in self._matrices:
+        if (matrix := self._matrices.get(key)) is None:
             # Plain matrices serve every setting; the others only the settings that come together.
-            for stale in [old for old in self._matrices if old[1:] not in ((False, None), key[1:])]:
-                if weighted or half_life:
-                    del self._matrices[stale]
-            self._matrices[key] = self._build(*key)
-        return self._matrices[key]
+            for old in list(self._matrices) if weighted or half_life else ():
+                if old[1:] not in ((False, None), key[1:]):
+                    self._matrices.pop(old, None)
+            matrix = self._matrices[key] = self._build(*key)
+        return matrix
 
     def _build(self, orientation: Orientation, weighted: bool, half_life: float | None) -> Sparse:
         if orientation == "out" or not self.directed:
@@ -204,8 +210,8 @@ class Graph:
 
     def age(self, times: FloatArray) -> FloatArray:
         """How long before the end of the training data, as a share of its span, so that no unit matters."""
-        start, end = self._span
-        return (end - np.clip(times, start, end)) / (end - start or 1)
+        start, end = self.span
+        return (end - np.clip(times, start, end)) / (self.time_unit or end - start or 1)
 
     def recency(self, half_life: float) -> FloatArray:
         """Per link: halves with each `half_life` of age since its last event."""
@@ -214,7 +220,7 @@ class Graph:
         return np.maximum(0.5 ** (self.age(self.links.last) / half_life), _FAINTEST)
 
     @cached_property
-    def _span(self) -> tuple[float, float]:
+    def span(self) -> tuple[float, float]:
         """Without strays: the few times at either end that a wide gap parts from the rest."""
         assert self.links.first is not None and self.links.last is not None
         times = np.sort(np.append(self.links.first, self.links.last))

@@ -65,6 +65,10 @@ class Request:
     """Candidate pairs whose scores are wanted, listed or not: their sources, rising, and their targets."""
     thresholds: FloatArray | None = None
     """Rising float32 scores to count all candidates against."""
+    allowed: BoolArray | None = None
+    """For each target, whether it may be listed."""
+    unmasked: bool = False
+    """Whether pairs that are linked already get their scores too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +90,7 @@ class Listing:
     def ranks(self, overall: bool = False) -> IntArray:
         """From 1."""
         places = np.arange(1, len(self) + 1, dtype=np.int32)
-        if overall:
+        if overall or not len(self) or self.source[0] == self.source[-1]:
             return places
         starts = run_starts(self.source).astype(np.int32)
         places -= np.repeat(starts, np.diff(starts, append=len(self)))

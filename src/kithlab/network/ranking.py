@@ -1,10 +1,12 @@
 """Running the row loop over chunks of sources, on threads, and merging what comes back."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, HashArray, IntArray
 from kithlab.base.compiled import in_threads
@@ -14,9 +16,10 @@ from kithlab.errors import KithlabError
 from kithlab.network.graph import entry_rows
 from kithlab.network.listing import Candidates, Listing, Request
 from kithlab.network.loop import packing
-from kithlab.network.loop.arguments import Asked, new_workspace
+from kithlab.network.loop.arguments import Asked, Scope, new_workspace
 from kithlab.network.loop.rows import score_rows, score_sorted_rows
 from kithlab.network.loop.selection import (
+    EVERY_TARGET,
     SORTS_UP_TO,
     Output,
     Selection,
@@ -30,6 +33,8 @@ from kithlab.network.loop.tally import Tally, bins_of, new_tally
 from kithlab.network.scores import ByTarget, Dense, Product, Scores
 
 Label = TypeVar("Label")
+Lists = Callable[[Request, int], Listing]
+"""What answers a request on so many threads."""
 
 # Four sums fill a vector register. More were slower than another traversal.
 _LANES = 4
@@ -135,6 +140,8 @@ class Ranker:
         sources = (candidates.sources if request.sources is None else request.sources).astype(np.int32)
         top = min(request.top, candidates.targets * (self.size if candidates.overall else 1))
         asked = Asked(*request.asked, np.zeros((self.used, len(request.asked[0])), np.float32))
+        allowed = EVERY_TARGET if request.allowed is None else request.allowed
+        scope = self._unmasked if request.unmasked else self.scope
         states: dict[int, tuple[Selection, Tally]] = {}
 
         def unpack(output: Output) -> list[Listing]:
@@ -144,13 +151,13 @@ class Ranker:
             if not hasattr(self.local, "work"):
                 self.local.work = new_workspace(self.size, width)
             if (thread := threading.get_ident()) not in states:
-                states[thread] = new_selection(top, width), new_tally(thresholds, self.size)
+                states[thread] = new_selection(top, width, allowed), new_tally(thresholds, self.size)
             (selection, tally), output = states[thread], new_output(len(chunk) * (not candidates.overall), top, width)
             if isinstance(first, ByTarget):
                 if top:
-                    score_sorted_rows(chunk, *self.line, self.scope, self.local.work, selection, output)
+                    score_sorted_rows(chunk, *self.line, scope, self.local.work, selection, output)
             elif len(chunk):
-                inputs = ((0,) * width, chunk, self.factors_of(chunk), self.correction, self.scope)
+                inputs = ((0,) * width, chunk, self.factors_of(chunk), self.correction, scope)
                 score_rows(*inputs, self.local.work, selection, tally, asked, output)
             return unpack(output)
 
@@ -161,13 +168,18 @@ class Ranker:
         chunks = in_threads(score_chunk, self._chunks(sources, top, threads), threads)
         chunks = [finish(selection) for selection, _ in states.values()] if candidates.overall else chunks
         if isinstance(first, ByTarget) and len(asked.sources):
-            asked.answers[0] = first.at(asked.sources, asked.targets) * np.isin(asked.sources, sources)
+            own = np.append(sources, -1)[np.searchsorted(sources, asked.sources)] == asked.sources
+            asked.answers[0] = first.at(asked.sources, asked.targets) * own
         bins = _NO_BINS if thresholds is None else self._bins(sources, thresholds, [t for _, t in states.values()])
         listings = (merge(parts, candidates, top) for parts in zip(*chunks, strict=True))
         return [
             Listing(each.source, each.target, each.score, answers, bins, thresholds)
             for each, answers in zip(listings, asked.answers, strict=True)
         ]
+
+    @cached_property
+    def _unmasked(self) -> Scope:
+        return self.scope._replace(excluded=packing.pattern(sparse.csr_array((self.size, self.size))))
 
     def _chunks(self, sources: IntArray, top: int, threads: int) -> list[IntArray]:
         """The hubs come first, so threads end together. A dense block's size is fixed, as it affects rounding."""

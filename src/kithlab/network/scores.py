@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
+from kithlab.base.factors import FactorRows
 from kithlab.errors import KithlabError
 from kithlab.network.graph import inverse, scaled
 
@@ -65,7 +66,10 @@ class Dense:
     @classmethod
     def of_factors(cls, sources: FloatArray, targets: FloatArray) -> Self:
         """score[u, v] = sources[u] · targets[v]"""
-        return cls(RowsOf(sources, targets.T), RowsOf(targets, sources.T))
+        sources, targets = (np.require(each, np.float32, ["C", "W"]) for each in (sources, targets))
+        if sources.ndim != 2 or sources.shape[1:] != targets.shape[1:]:
+            raise KithlabError(f"factors of the shapes {sources.shape} and {targets.shape} have no product")
+        return cls(FactorRows(sources, targets), FactorRows(targets, sources))
 
     def mean_with_transpose(self) -> "Dense":
         columns = self.columns

@@ -164,8 +164,11 @@ class Store:
             try:
                 yield out, drafts
                 made = {self.root / file.relative_to(draft / "results"): file for file in _files_in(draft / "results")}
-                for file, content in made.items():
-                    self._publish(file, content)
+                for file in made:
+                    self.refuse_foreign(file)
+                # A model's index names its other files, so it comes after them.
+                for file in sorted(made, key=lambda each: each.suffix == ".json"):
+                    self._publish(file, made[file])
                 for file in (
                     file for path in results.values() for file in _files_in(self.root / path) if file not in made
                 ):

@@ -53,10 +53,13 @@ class Studies:
 
     def _ingest(self, name: str) -> dict[str, Any]:
         study = self.config.studies[name]
-        source = study.data.model_copy(update={"path": self._find(study.data.path)}) if study.data.path else study.data
+        stated: list[Any] = [study.data, *study.tables.values()]
+        source, *tables = (
+            each.model_copy(update={"path": self._find(each.path)}) if each.path else each for each in stated
+        )
         test = self._find(study.split.test) if isinstance(study.split.test, str) else None
-        hashes = content_hashes(source, test)
-        return {"source": source, "test": test, "task": study.task, "seed": self.config.seed, "hashes": hashes}
+        files: dict[str, Any] = {"source": source, "test": test, "tables": dict(zip(study.tables, tables, strict=True))}
+        return files | {"task": study.task, "seed": self.config.seed, "hashes": content_hashes(**files)}
 
     def plan(self, name: str, ingested: Path, memory_mb: int | None) -> Plan:
         if name not in self.plans:

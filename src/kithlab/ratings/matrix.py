@@ -1,7 +1,7 @@
 """The training ratings, by user and by item, in an order that owes nothing to the order of the input."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, cast
 
 import numpy as np
@@ -33,6 +33,8 @@ class Ratings:
     seed: int
     fold: int = 0
     stage: str = FINAL
+    attributes: dict[Side, dict[str, pa.Array]] = field(default_factory=dict)
+    """For the `user` and the `item`: each column of that table as text, with a row for each id."""
 
     def __post_init__(self) -> None:
         self.users, self.items = self.checked(self.users, self.items)
@@ -47,13 +49,18 @@ class Ratings:
         self._derived: dict[Hashable, Any] = {}
 
     @classmethod
-    def seen_in(cls, fold: Fold) -> Self:
+    def seen_in(cls, fold: Fold, spare: bool = False) -> Self:
+        """With `spare`, each side ends in one more id, which has no rating and stands for any that is unknown."""
         ids, events, scale = fold.seen.ids, fold.seen.events.latest_ratings(), fold.seen.scale
         assert ids.users and scale and events.value is not None
         sides: dict[Side, slice] = {"user": slice(ids.users), "item": slice(ids.users, None)}
         text, hashes = ({side: each[part] for side, part in sides.items()} for each in (ids.text, ids.hashes))
+        for side in SIDES if spare else ():
+            text[side] = pa.concat_arrays([text[side], pa.array([""], pa.large_string())])
+            hashes[side] = np.append(hashes[side], np.uint64(0))
+        attributes = {side: table.of(text[side]) for side in SIDES if (table := fold.seen.tables.get(f"{side}s"))}
         columns = events.first, events.second - ids.users, events.value, events.time
-        return cls(*columns, text, hashes, scale, ids.seed, fold.number, fold.stage)
+        return cls(*columns, text, hashes, scale, ids.seed, fold.number, fold.stage, attributes)
 
     def checked(self, users: IntArray, items: IntArray) -> tuple[IntArray, IntArray]:
         """Pairs in the form that kernels take. Kernels check no bounds, so this does."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, HashArray, IntArray
 from kithlab.base.compiled import one_blas_thread
 from kithlab.base.hashing import pair_hash, salted
 from kithlab.base.trees import Trees
@@ -66,8 +66,8 @@ class Stack:
     weights: FloatArray
     boosters: tuple[Trees, ...]
     """LightGBM models of the blend's error, in widths of the scale; none where they did not help."""
-    coordinates: dict[Side, FloatArray]
-    """Kept from the learning data, since another decomposition would point its axes elsewhere."""
+    coordinates: dict[Side, tuple[HashArray, FloatArray]]
+    """By rising hash of the id. Kept from the learning data, since another decomposition has other axes."""
 
     def __call__(self, pool: Pool, threads: int = 1) -> FloatArray:
         values = _blended(pool, self.weights)
@@ -104,7 +104,11 @@ class Stacked(Fusion):
 
         # The oldest training data holds no lesson's pairs.
         train, blended = pools[0].train, [_blended(pool, weights) for pool in pools]
-        coordinates = {side: each[:, :_COORDINATES] for side, each in implicit_coordinates(train).items()}
+        rising = {side: np.argsort(hashes) for side, hashes in train.hashes.items()}
+        coordinates = {
+            side: (train.hashes[side][order], implicit_coordinates(train)[side][order, :_COORDINATES])
+            for side, order in rising.items()
+        }
         features = np.vstack([_features(pool, coordinates, each) for pool, each in zip(pools, blended, strict=True)])
         errors = (truth - np.concatenate(blended)) / _width(train)
         return Stack(weights, self._boost(features, errors, train.seed, threads), coordinates)
@@ -125,7 +129,7 @@ class Stacked(Fusion):
         )
         if min(result["valid l2-mean"]) >= np.mean(errors**2):
             return ()
-        return tuple(map(Trees, result["cvbooster"].boosters))
+        return tuple(map(Trees.of, result["cvbooster"].boosters))
 
 
 def _width(train: Ratings) -> float:
@@ -153,8 +157,10 @@ def _profiles(train: Ratings, side: Side) -> FloatArray:
     return train.derived(("profiles", side), compute)
 
 
-def _features(pool: Pool, coordinates: dict[Side, FloatArray], blended: FloatArray) -> FloatArray:
+def _features(pool: Pool, coordinates: dict[Side, tuple[HashArray, FloatArray]], blended: FloatArray) -> FloatArray:
     columns = [blended[:, None], pool.predictions - blended[:, None]]
     for side, codes in zip(SIDES, (pool.users, pool.items), strict=True):
-        columns += [_profiles(pool.train, side)[codes], coordinates[side][codes]]
+        (known, places), hashes = coordinates[side], pool.train.hashes[side][codes]
+        rows = np.searchsorted(known, hashes) % len(known)
+        columns += [_profiles(pool.train, side)[codes], places[rows] * (known[rows] == hashes)[:, None]]
     return np.hstack(columns, dtype=np.float32)

@@ -2,6 +2,7 @@
 
 import base64
 from collections import defaultdict
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ def section(results: Results, drawn: Path, sample: Path) -> dict[str, Any]:
         figure: words | {"png": base64.b64encode((drawn / f"{figure}.png").read_bytes()).decode()}
         for figure, words in read_json(drawn / "captions.json").items()
     }
+    head = read_json(sample)
     config = {"seed": summary["seed"], "studies": {name: summary["config"]}}
     return {
         "name": name,
@@ -48,10 +50,10 @@ def section(results: Results, drawn: Path, sample: Path) -> dict[str, Any]:
         "credit": summary["data"].get("credit"),
         "figures": figures,
         "tables": tables_of(results),
-        "findings": _FINDINGS[study.task](results),
-        "recommender": _recommender(results),
+        "findings": _FINDINGS[study.task](results) if study.task in _FINDINGS else [],
+        "recommender": _recommender(results, head.get("shipped")),
         "headings": _headings(results),
-        "sample": _sample(read_json(sample), study.task == "links"),
+        "sample": _sample(head, study.task == "links"),
         "config": yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100),
         "versions": summary["versions"],
     }
@@ -59,8 +61,11 @@ def section(results: Results, drawn: Path, sample: Path) -> dict[str, Any]:
 
 def _sample(head: dict[str, Any], overall: bool) -> dict[str, Any]:
     """Each user with the rows of their list, as text. One overall list has no user."""
-    lists = defaultdict(list)
-    for source, target, rank, score, reason in zip(*head["columns"].values(), strict=True):
+    lists, columns = defaultdict(list), dict(head["columns"])
+    first, second, *_ = columns
+    for name, labels in (first, columns.pop(f"{first}_label", ())), (second, columns.pop("label", ())):
+        columns[name] = [f"{own}: {label}" if label else own for own, label in zip_longest(columns[name], labels)]
+    for source, target, rank, score, reason in zip(*columns.values(), strict=True):
         lists["" if overall else source].append([str(rank), *[source] * overall, target, f"{score:.4g}", reason])
     return {"total": head["total"], "lists": list(lists.items())}
 
@@ -71,8 +76,10 @@ def _headings(results: Results) -> list[str]:
     return ["Rank", "Item" if results.study.bipartite else "Contact", "Score", "Reason"]
 
 
-def _recommender(results: Results) -> str:
+def _recommender(results: Results, shipped: str | None) -> str:
     """Which method recommends, and why."""
+    if shipped:
+        return f"They come from {shipped}, which the config ships, fitted again on all the data."
     winner, lists = results.board.labels[0], results.lists
     if results.study.task != "ratings":
         return f"They come from the winner, {winner}, fitted again on all the data."

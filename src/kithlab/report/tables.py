@@ -25,6 +25,17 @@ _SIZES = {
 }
 
 
+_FOR_ITEMS = {
+    "Links": "Pairs",
+    "Network": "Kind",
+    "Nodes": "Users and items",
+    "With an unseen node": "With an unseen user or item",
+    "Repeats of a known link": "Repeats of a known pair",
+    "To an earlier foe": "Returned or disliked before",
+    "Held out foes": "Held out returns or dislikes",
+}
+
+
 @dataclass(frozen=True)
 class Column:
     title: str
@@ -106,6 +117,7 @@ def _leaderboard(results: Results) -> Table:
     metrics = metric_names(study.task, sorted(set(study.cutoffs)))
     usual = {
         "contacts": [*study.precisions, f"ndcg@{study.cutoff}"],
+        "items": [*study.precisions, f"recall@{study.cutoff}", f"ndcg@{study.cutoff}"],
         "links": metrics,
         "ratings": ["rmse", "mae", "coverage"],
     }
@@ -159,6 +171,7 @@ def _data(results: Results) -> Table:
     facts = {"Data": " and ".join(data["files"])}
     facts |= {title: f"{data[name]:,}" for name, title in _SIZES.items() if name in data}
     facts |= {f"Columns: {role}": place for role, place in data["columns"].items()}
+    facts |= {f"Table of {side}": words for side, words in data.get("tables", {}).items()}
     if "scale" in data:
         facts["Scale"] = f"{data['scale']['low']:g} to {data['scale']['high']:g}"
     else:
@@ -169,7 +182,10 @@ def _data(results: Results) -> Table:
         facts |= {f"{kind.title()}: {reason}": f"{count:,}" for reason, count in data[kind].items()}
     facts |= {_spoken(name): str(value) for name, value in split.items() if name.endswith(("_from", "relevant"))}
     facts["Split"] = split["method"]
-    return Table("The data.", [Column("What", list(facts)), Column("Value", list(facts.values()))])
+    return Table(
+        "The data.",
+        [Column("What", [_worded(results, title) for title in facts]), Column("Value", list(facts.values()))],
+    )
 
 
 def _split(results: Results) -> Table:
@@ -178,12 +194,19 @@ def _split(results: Results) -> Table:
     columns = [Column("Stage", [stage["stage"] for stage in stages])]
     for name in dict.fromkeys(name for stage in stages for name in stage if name != "stage"):
         if any(counts := [stage.get(name, 0) for stage in stages]) and (name != "fold" or results.study.folds > 1):
-            columns.append(Column(_spoken(name), [f"{count:,}" for count in counts], counts))
+            columns.append(Column(_worded(results, _spoken(name)), [f"{count:,}" for count in counts], counts))
     windows = " Windows are held out before the test, for combiners to learn from." * bool(split["windows"])
     if results.study.task == "ratings":
         return Table(f"The ratings that each stage is fitted on and judged on.{windows}", columns)
-    caption = "The links that each stage is fitted on and judged on. A held-out link is relevant if it is a candidate."
+    noun = "pair" if results.study.task == "items" else "link"
+    caption = (
+        f"The {noun}s that each stage is fitted on and judged on. A held-out one is relevant if it is a candidate."
+    )
     return Table(caption + windows, columns)
+
+
+def _worded(results: Results, title: str) -> str:
+    return _FOR_ITEMS.get(title, title) if results.study.task == "items" else title
 
 
 def _spoken(name: str) -> str:

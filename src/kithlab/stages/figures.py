@@ -38,7 +38,7 @@ Figure = Callable[[Results, Style], Canvas]
 
 
 def figures_of(study: Outline) -> dict[str, Figure]:
-    per_user, barcodes = study.task == "contacts", "barcode" in study.similarities("user_knn")
+    per_user, barcodes = study.task in ("contacts", "items"), "barcode" in study.similarities("user_knn")
     of_ratings: dict[Figure, object] = {
         overview.lists: study.lists,
         ratings.runtimes: study.on_both_inputs,

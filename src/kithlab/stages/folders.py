@@ -14,7 +14,7 @@ from kithlab.config.algorithm import Lesson, Sweep, load_class
 from kithlab.config.protocol import Protocol
 from kithlab.data.dataset import FINAL
 from kithlab.data.plain import load, save
-from kithlab.data.tables import TableWriter, read_json, write_frame, write_json
+from kithlab.data.tables import TableWriter, read_frame, read_json, write_frame, write_json
 from kithlab.evaluation.leaderboard import most_often
 from kithlab.evaluation.outline import Outline
 from kithlab.ratings.predictor import Prediction
@@ -102,11 +102,20 @@ def chosen_setting(choices: dict[str, Any], fold: int | None) -> Any:
 
 
 class Winner:
-    """The winner of a contest, from its evaluation and its pools."""
+    """The winner of a contest, or the entry that is `preferred` to it, from its evaluation and its pools."""
 
-    def __init__(self, evaluation: Path, splits: Sequence[Path], pools: Sequence[Path], threads: int) -> None:
-        self.label = read_json(evaluation / "summary.json")["winner"]
-        self.choices = read_json(evaluation / "choices.json")[self.label]
+    def __init__(
+        self,
+        evaluation: Path,
+        splits: Sequence[Path],
+        pools: Sequence[Path],
+        threads: int,
+        preferred: str | None = None,
+    ) -> None:
+        choices = read_json(evaluation / "choices.json")
+        self.ranked = {label: choices[label] for label in read_frame(evaluation / "leaderboard.parquet")["algorithm"]}
+        self.label = preferred if preferred in choices else read_json(evaluation / "summary.json")["winner"]
+        self.choices = choices[self.label]
         self.combines = bool(self.choices["members"])
         split, *self.pools = (each for each in (*splits, *pools) if evaluation.parents[1] in each.parents)
         self.folds = Folds(split, Outline(**read_json(evaluation / "outline.json")), threads)

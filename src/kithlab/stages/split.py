@@ -3,23 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from kithlab.config.protocol import Rules, default_top
 from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset, Fold
 from kithlab.data.plain import load, save
-from kithlab.data.scale import above
 from kithlab.data.splitting import JUDGED_ON, Splitter
 from kithlab.data.tables import write_json
 from kithlab.errors import KithlabError
 from kithlab.stages.runner import Run
 from kithlab.study.calendar import Calendar
-from kithlab.study.exams import NothingToJudge, exams, file_of
+from kithlab.study.exams import NothingToJudge, exams, file_of, liked
 
 
 def split(run: Run, data: Path, split: Split, rules: Rules, folds: int) -> None:
@@ -51,10 +48,8 @@ def _store(out: Path, folds: Iterable[Fold], rules: Rules) -> dict[str, Any]:
 
 def _store_liked(out: Path, folds: list[Fold], rules: Rules, threshold: float) -> dict[str, Any]:
     """Lists of unseen items are judged by the held-out ratings that are liked, if there are any."""
-    rated = ((each, each.held_out.latest_ratings()) for each in folds)
-    liked = (replace(each, held_out=held.take(above(np.asarray(held.value), threshold))) for each, held in rated)
     choices = {
-        f"held-out ratings above {threshold:g}": liked,
+        f"held-out ratings above {threshold:g}": (liked(each, threshold) for each in folds),
         f"all held-out ratings, as none above {threshold:g} could be recommended": iter(folds),
     }
     for relevant, judged in choices.items():

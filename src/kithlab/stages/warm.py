@@ -21,8 +21,15 @@ from typing import NoReturn
 
 ADDRESS = "KITHLAB_WARM_SOCKET"
 # The later ones are imported between forks, so that the first jobs need not wait for them.
-_AT_ONCE = ("kithlab.stages.score", "kithlab.stages.winner", "kithlab.study.predictions")
-_WHEN_IDLE = ("scipy.linalg", "scipy.special", "sklearn.ensemble", "lightgbm", "kithlab.report.drawing.canvas")
+_AT_ONCE = ("kithlab.stages.score", "kithlab.stages.best_predictor", "kithlab.study.predictions")
+_WHEN_IDLE = (
+    "kithlab.stages.ship",
+    "scipy.linalg",
+    "scipy.special",
+    "sklearn.ensemble",
+    "lightgbm",
+    "kithlab.report.drawing.canvas",
+)
 
 
 def prepare_process() -> None:

@@ -24,7 +24,7 @@ def _plain(*names: str) -> Entries:
 
 def default_set(facts: Facts) -> Entries:
     """Entries that do not apply to the data, or would take too long on it, are dropped later."""
-    return {"contacts": _for_contacts, "links": _for_links, "ratings": _for_ratings}[facts.task](facts)
+    return {"links": _for_links, "ratings": _for_ratings}.get(facts.task, _for_contacts)(facts)
 
 
 def _for_contacts(facts: Facts) -> Entries:

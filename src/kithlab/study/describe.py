@@ -11,7 +11,7 @@ def describe(plan: Plan, about: dict[str, Any]) -> str:
     if "ratings" in about:
         size = f"{about['ratings']:,} ratings from {about['scale']['low']:g} to {about['scale']['high']:g}"
     elif about["bipartite"]:
-        size = f"{about['links']:,} links"
+        size = f"{about['links']:,} {'pairs of a user and an item' if study.protocol.task == 'items' else 'links'}"
     else:
         size = f"{about['links']:,} {'directed' if about['directed'] else 'undirected'} links"
     sides = {"sources": "users", "targets": "items"} if about["bipartite"] else {"nodes": "nodes"}
@@ -22,6 +22,7 @@ def describe(plan: Plan, about: dict[str, Any]) -> str:
         f"{study.name} ({study.protocol.task}): {about['rows_read']:,} rows of {' and '.join(about['files'])}",
         f"columns: {columns}",
         f"{size}; {nodes}",
+        *(f"{side}: {words}" for side, words in about.get("tables", {}).items()),
         *([f"times: {' to '.join(about['times'])}"] if "times" in about else []),
         *(f"{kind}: {count:,} {reason}" for kind in ("dropped", "changed") for reason, count in about[kind].items()),
         f"split: {plan.split.method}{held}; {count} algorithm{'s' * (count > 1)}, chosen by {study.protocol.select[0]}",

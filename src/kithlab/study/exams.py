@@ -13,6 +13,7 @@ from kithlab.base.hashing import salted
 from kithlab.base.pairs import pair_keys
 from kithlab.config.protocol import WINDOW_USERS, Rules
 from kithlab.data.dataset import Fold
+from kithlab.data.scale import above
 from kithlab.data.splitting import JUDGED_ON
 from kithlab.errors import KithlabError
 from kithlab.network.graph import scaled
@@ -70,14 +71,23 @@ def _exam(fold: Fold, rules: Rules) -> tuple[Holdout | HeldOutRatings, dict[str,
     return exam, sizes
 
 
-def of_links(fold: Fold, rules: Rules) -> tuple[Holdout, dict[str, int]]:
+def as_links(fold: Fold) -> Fold:
     """Of ratings, each one that is seen is a link, weighted by its place on the scale."""
-    if scale := fold.seen.scale:
-        events = fold.seen.events.latest_ratings()
-        weights = 0.1 + 0.9 * (np.asarray(events.value) - scale.low) / (scale.high - scale.low or 1)
-        fold = replace(fold, seen=replace(fold.seen, events=replace(events, value=weights)))
+    if not (scale := fold.seen.scale):
+        return fold
+    events = fold.seen.events.latest_ratings()
+    weights = 0.1 + 0.9 * (np.asarray(events.value) - scale.low) / (scale.high - scale.low or 1)
+    return replace(fold, seen=replace(fold.seen, events=replace(events, value=weights)))
+
+
+def liked(fold: Fold, threshold: float) -> Fold:
+    held = fold.held_out.latest_ratings()
+    return replace(fold, held_out=held.take(above(np.asarray(held.value), threshold)))
+
+
+def of_links(fold: Fold, rules: Rules) -> tuple[Holdout, dict[str, int]]:
     options = {"keep_unseen": rules.keep_unseen, "exclude_followers": rules.exclude_followers}
-    holdout, counts = Holdout.of(fold, rules.task == "links", **options)
+    holdout, counts = Holdout.of(as_links(fold), rules.task == "links", **options)
     graph = holdout.graph
     counts |= {"candidate_pairs": int(holdout.candidates.per_source[graph.sources].sum())}
     counts |= {} if holdout.overall else {"users_judged": len(holdout.users)}

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from kithlab.base.arrays import Array, IntArray
 from kithlab.config.algorithm import Lesson
+from kithlab.config.protocol import end_names
 from kithlab.data.dataset import FINAL
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import Holdout
@@ -66,10 +67,10 @@ class Lists(Task[Holdout, Listing, Pool]):
             yield curve("roc", *Roc(table).curve())
 
     def rows(self, table: Listing, exam: Holdout) -> Iterator[pa.Table]:
-        ids, ranks = exam.graph.ids, table.ranks(exam.overall)
+        ids, ranks, (first, second) = exam.graph.ids, table.ranks(exam.overall), end_names(self.protocol.task)
         for start in range(0, max(len(table), 1), _BATCH):
             batch = slice(start, start + _BATCH)
-            ends = {"source": ids.take(table.source[batch]), "target": ids.take(table.target[batch])}
+            ends = {first: ids.take(table.source[batch]), second: ids.take(table.target[batch])}
             yield pa.table(ends | {"rank": ranks[batch], "score": table.score[batch].astype(np.float64)})
 
     def pool(self, exam: Holdout, models: Sequence[Any], depth: int | None = None) -> Pool:
@@ -77,7 +78,7 @@ class Lists(Task[Holdout, Listing, Pool]):
             self.top if exam.overall else depth or self.protocol.pool_depth, self.sources(exam, whole=True)
         )
         rankers = [Ranker([model], exam.candidates) for model in models]
-        return Pool.of(rankers, exam.graph, request, self.top, self.threads)
+        return Pool.of(rankers, exam.graph, request, exam.overall, self.top, self.threads)
 
     def lesson(self, exam: Holdout, pool: Pool) -> Lesson:
         # The test's pool has lists for everyone, and only those who are judged teach, as in the other stages.

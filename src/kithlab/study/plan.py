@@ -8,7 +8,7 @@ from kithlab.config.model import Study
 from kithlab.config.protocol import BEST_PREDICTOR, Protocol, Rules, window_names
 from kithlab.config.split import Split
 from kithlab.config.strict import checked
-from kithlab.errors import KithlabError
+from kithlab.errors import KithlabError, unknown
 from kithlab.evaluation.outline import Outline
 from kithlab.study.defaults import default_recommenders, default_set
 from kithlab.study.entries import Entry, resolve_entries, stated_entry
@@ -88,7 +88,7 @@ class Plan:
     def config(self, contest: Contest) -> dict[str, Any]:
         """As a config would state it; running it again gives the same results."""
         protocol, facts = contest.protocol, contest.facts
-        config = self.study.model_dump(mode="json", exclude_none=True, exclude={"split", "recommenders"})
+        config = self.study.model_dump(mode="json", exclude_none=True, exclude={"split", "recommenders", "ship"})
         config["data"] |= {"directed": facts.directed, "bipartite": facts.bipartite}
         config |= {"split": self.split.model_dump(exclude_none=True), "select": protocol.select}
         config |= {"task": protocol.task, "top": protocol.top, "algorithms": _stated(contest.entries)}
@@ -104,6 +104,11 @@ class Plan:
         }
         algorithms = {label: entry.tried for label, entry in contest.entries.items()}
         return Outline(**vars(contest.protocol), **kind, algorithms=algorithms)
+
+    def __post_init__(self) -> None:
+        labels = [label for contest in self.contests.values() for label in contest.entries]
+        if self.study.ship not in (None, *labels, *[BEST_PREDICTOR] * bool(self.lists)):
+            raise KithlabError(f"studies.{self.main.name}.ship: {unknown('label', self.study.ship, labels)}")
 
     @property
     def features(self) -> dict[str, Any]:
@@ -130,6 +135,8 @@ def _stated(entries: dict[str, Entry]) -> dict[str, Any]:
 def _select(study: Study, reciprocity: bool) -> list[str]:
     if study.select:
         return list(dict.fromkeys(study.select))
+    if study.task == "items":
+        return _list_metrics(study)
     if study.task != "contacts":
         return ["average_precision" if study.task == "links" else "rmse"]
     return [f"{name}@{_cutoff(study)}" for name in ("precision", "reciprocal_precision")[: 1 + reciprocity]]

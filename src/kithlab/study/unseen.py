@@ -1,16 +1,18 @@
 """Lists of unseen items from a rating predictor."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+import pyarrow.compute as pc
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.config.algorithm import Algorithm
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.graph import Graph
+from kithlab.network.scorers.base import Scorer
 from kithlab.network.scores import Dense
 from kithlab.ratings.factorization import BiasedMf
-from kithlab.ratings.matrix import Ratings
+from kithlab.ratings.matrix import Ratings, Side
 from kithlab.study.exams import HeldOutRatings
 from kithlab.study.task import AnyTask, Model
 
@@ -34,15 +36,16 @@ class Rated:
         # A score of 0 is not listed.
         return np.where(ratings == 0, 1e-30, ratings)
 
-    def rows(self, users: IntArray) -> FloatArray:
-        every_pair = np.repeat(users, self.items), np.tile(np.arange(self.items), len(users))
-        return self.at(*every_pair, 1).reshape(-1, self.items)
-
     def __call__(self, pool: Pool, threads: int) -> FloatArray:
         return self.at(pool.source, pool.target, threads)
 
 
-class BestPredictor(Algorithm):
+def _rows(rated: Rated, users: IntArray) -> FloatArray:
+    every_pair = np.repeat(users, rated.items), np.tile(np.arange(rated.items), len(users))
+    return rated.at(*every_pair, 1).reshape(-1, rated.items)
+
+
+class BestPredictor(Scorer):
     """The study's best rating predictor, ranking by predicted rating before it is clipped to the scale."""
 
     algorithm: str
@@ -54,10 +57,11 @@ class BestPredictor(Algorithm):
         return 2 * top if combines or len(graph.sources) * graph.targets > _ALL_PAIRS_UP_TO else None
 
     def lister(self, predictor: Model, task: AnyTask, train: Ratings, graph: Graph) -> Model:
-        codes = graph.nodes - len(train.ids["user"]) * (np.arange(graph.size) < graph.targets)
+        sides: dict[Side, slice] = {"item": slice(graph.targets), "user": slice(graph.targets, None)}
+        codes = np.concatenate([pc.index_in(graph.ids[nodes], train.ids[side]) for side, nodes in sides.items()])
         rated = Rated(predictor, task, train, codes, graph.targets)
         if not self.shortlist:
-            return Model([Dense(rated.rows)])
+            return Model([Dense(partial(_rows, rated))])
         # Items are numbered from the most rated down.
         scanned = min(graph.targets, max(_SHORTLIST_SCANS_UP_TO // len(graph.sources), 10 * self.shortlist))
         vectors = BiasedMf().fit(train, task.threads).vectors

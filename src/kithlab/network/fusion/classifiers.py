@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.base.arrays import BoolArray, FloatArray, IntArray, kept
 from kithlab.base.compiled import one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.fusion.learners import Learner, Predict, Table
@@ -17,8 +17,13 @@ from kithlab.network.fusion.pool import PaperFusion, Pool
 class Classifier(Learner, PaperFusion):
     def table(self, pool: Pool) -> Table:
         # Distances need a common scale, and the scores' long tails tamed.
-        units = [np.abs(scores).mean(dtype=float) if scores.any() else 1 for scores in pool.scores]
+        units = _units(pool if pool.origin is None else pool.origin)
         return lambda places: np.arcsinh(np.divide(pool.scores[:, places].T, units, order="C"))
+
+
+@kept
+def _units(pool: Pool) -> list[Any]:
+    return [np.abs(scores).mean(dtype=float) if scores.any() else 1 for scores in pool.scores]
 
 
 class KnnClassifier(Classifier):

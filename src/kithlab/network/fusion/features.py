@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray, kept
 from kithlab.base.compiled import kernel
 from kithlab.base.pairs import run_starts
 from kithlab.network.fusion.learners import Table
@@ -16,6 +16,7 @@ from kithlab.network.scores import Product
 _HALF_LIVES = (0.01, 0.05, 0.2)
 
 
+@kept
 def node_features(graph: Graph) -> FloatArray:
     """Degrees, reciprocity, weight, age and recent activity, one row per node."""
     links, degree = graph.links, graph.degree("und")
@@ -51,6 +52,11 @@ def node_features(graph: Graph) -> FloatArray:
     return np.column_stack(columns).astype(np.float32)
 
 
+@kept
+def _with_clustering(graph: Graph) -> FloatArray:
+    return np.column_stack([node_features(graph), clustering(graph)])
+
+
 def clustering(graph: Graph) -> FloatArray:
     """The share of each node's pairs of contacts that are linked: one large team, or many small ones."""
     contacts, degree = graph.adjacency("und"), graph.degree("und")
@@ -61,8 +67,11 @@ def clustering(graph: Graph) -> FloatArray:
     return (2 * linked * inverse(degree * (degree - 1))).astype(np.float32)
 
 
-def _yardsticks(pool: Pool, sources: IntArray) -> FloatArray:
+@kept
+def _yardsticks(pool: Pool) -> tuple[IntArray, FloatArray]:
     """For each source and ranker, 1 over the mean of its ten best scores; for an overall list, of its best tenth."""
+    # The last row is for a source that has no list.
+    sources = np.append(pool.source[run_starts(pool.source)], np.int32(pool.graph.size))
     means = np.zeros((len(pool.scores), len(sources)))
     for places, scores, row in zip(pool.lists, pool.scores, means, strict=True):
         if pool.overall:
@@ -70,7 +79,7 @@ def _yardsticks(pool: Pool, sources: IntArray) -> FloatArray:
             row[:] = best.sum(dtype=float) / max(len(best), 1)
         else:
             _add_best_ten(places, pool.source, scores, sources, row)
-    return inverse(means if pool.overall else means / 10).T.astype(np.float32, "C")
+    return sources, inverse(means if pool.overall else means / 10).T.astype(np.float32, "C")
 
 
 @kernel(allocates=False)
@@ -85,15 +94,14 @@ def _add_best_ten(places: IntArray, source: IntArray, scores: FloatArray, source
 
 def stacking_table(pool: Pool) -> Table:
     """Column 0 is the blend: the mean of the rankers' scores, each relative to its best."""
-    graph, nodes = pool.graph, node_features(pool.graph)
-    if pool.overall and graph.items is None:
-        nodes = np.column_stack([nodes, clustering(graph)])
-    yardsticks = _yardsticks(pool, sources := pool.source[run_starts(pool.source)])
+    graph, (sources, yardsticks) = pool.graph, _yardsticks(pool if pool.origin is None else pool.origin)
+    nodes = _with_clustering(graph) if pool.overall and graph.items is None else node_features(graph)
 
     def table(places: IntArray | slice) -> FloatArray:
         source, target = pool.source[places], pool.target[places]
         raw = np.ascontiguousarray(pool.scores[:, places].T)
-        relative = raw * yardsticks[np.searchsorted(sources, source)]
+        rows = np.searchsorted(sources, source)
+        relative = raw * yardsticks[np.where(sources[rows] == source, rows, -1)]
         columns = [np.clip(relative, 0, 10).mean(axis=1), relative, nodes[source], nodes[target]]
         if not pool.overall:
             columns.append(raw)

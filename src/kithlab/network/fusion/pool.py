@@ -13,7 +13,10 @@ from kithlab.base.pairs import distinct, pair_ends, pair_keys, run_starts
 from kithlab.config.algorithm import Combiner, Facts
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Listing, Request
-from kithlab.network.ranking import Ranker, best_first, best_of
+from kithlab.network.ranking import Lists, best_first, best_of
+
+# For one source and up to so many targets, keeping every score is quicker than asking again.
+_SHORT_ROW = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +31,35 @@ class Pool:
     """Each ranker's pairs as places in the pool, in the order of its listing."""
     scores: FloatArray = field(default_factory=lambda: np.empty((0, 0), np.float32))
     """A row for each ranker, with its score for every pair."""
+    origin: "Pool | None" = None
+    """For pairs that are only asked about: the pool of the rankers' lists, which sets the scale of their scores."""
 
     @classmethod
-    def of(cls, rankers: Sequence[Ranker], graph: Graph, request: Request, top: int, threads: int = 1) -> Self:
+    def of(
+        cls, rankers: Sequence[Lists], graph: Graph, request: Request, overall: bool, top: int, threads: int
+    ) -> Self:
         """`request` asks each ranker for its lists."""
-        listed = [pair_keys(each.source, each.target) for each in (ranker(request, threads) for ranker in rankers)]
+        rows, listed = [], []
+        if request.sources is not None and len(request.sources) == 1 and graph.targets <= _SHORT_ROW:
+            every_target = np.arange(graph.targets, dtype=np.int32)
+            request = replace(request, asked=(np.full_like(every_target, request.sources[0]), every_target))
+        for listing in (ranker(request, threads) for ranker in rankers):
+            listed.append(pair_keys(listing.source, listing.target))
+            rows.append(listing.answers)
         keys = distinct(np.concatenate(listed))
         lists = [np.searchsorted(keys, listed.pop(0)).astype(np.int32) for _ in rankers]
         (source, target), scores = pair_ends(keys), np.empty((len(rankers), len(keys)), np.float32)
         request = Request(0, source[run_starts(source)], (source, target))
-        for row, ranker in zip(scores, rankers, strict=True):
-            row[:] = ranker(request, threads).answers
-        return cls(graph, rankers[0].candidates.overall, top, source, target, lists, scores)
+        for place, (row, ranker) in enumerate(zip(rows, rankers, strict=True)):
+            scores[place] = row[target] if len(row) else ranker(request, threads).answers
+        return cls(graph, overall, top, source, target, lists, scores)
 
     def __len__(self) -> int:
         return len(self.source)
+
+    def beside(self, source: IntArray, target: IntArray, scores: FloatArray) -> Self:
+        """Other pairs, or other scores, that are in nobody's list."""
+        return replace(self, source=source, target=target, lists=[source[:0]] * len(scores), scores=scores, origin=self)
 
     def only(self, members: Sequence[int]) -> Self:
         """The pool of some of the rankers."""
@@ -67,7 +84,7 @@ class Pool:
     @cached_property
     def borda_list(self) -> IntArray:
         scored = Listing(self.source, self.target, borda_points(self).astype(np.float32))
-        return best_first(scored, self.graph.hashes)[: self.top].astype(np.int32)
+        return best_first(scored, self.graph.hashes)[: 0 if self.origin is not None else self.top].astype(np.int32)
 
     def listing(self, scores: FloatArray) -> Listing:
         return best_of(Listing(self.source, self.target, scores), self.graph.hashes, self.overall, self.top)

@@ -74,7 +74,7 @@ class Stacked(Learner):
             "num_threads": 1,
             "verbose": -1,
         }
-        return Trees(lightgbm.train(options, lightgbm.Dataset(rows, hits, init_score=start, params=options), trees))
+        return Trees.of(lightgbm.train(options, lightgbm.Dataset(rows, hits, init_score=start, params=options), trees))
 
 
 def _blend(rows: FloatArray) -> FloatArray:

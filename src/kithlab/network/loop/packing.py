@@ -34,6 +34,10 @@ def pattern(matrix: Sparse) -> Csr:
     return Csr(_unsigned(matrix.indptr), _unsigned(matrix.indices), _NO_VALUES)
 
 
+def valued(matrix: Sparse) -> Csr:
+    return pattern(matrix)._replace(values=doubles(matrix.data))
+
+
 def _positive(values: Array) -> tuple[float, float]:
     lowest, highest = values.min(initial=1), values.max(initial=1)
     if not 0 < lowest <= highest < np.inf:
@@ -116,7 +120,7 @@ def factors(lanes: Sequence[Scores], candidates: Candidates) -> Callable[[IntArr
 
 
 def _dense_factors(block: FloatArray, sources: IntArray, size: int) -> Factors:
-    block = np.require(block, np.float32, ["C", "W"])
+    block = np.ascontiguousarray(block, np.float32)
     if block.ndim != 2 or len(block) != len(sources) or block.shape[1] > size:
         raise KithlabError(f"Dense gave a block of shape {block.shape} for {len(sources)} of {size} nodes")
     if not np.isfinite(block.sum()):

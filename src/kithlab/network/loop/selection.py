@@ -18,6 +18,7 @@ from kithlab.base.hashing import tie_hash
 SORTS_UP_TO = 400
 """A longer list comes out in no order, and with some pairs too many."""
 NO_FLOOR = -(2**63)
+EVERY_TARGET = np.empty(0, np.bool_)
 # Keys are padded to a multiple of this, so that they are counted in whole vector registers.
 _RUN = 16
 
@@ -32,6 +33,8 @@ class Selection(NamedTuple):
     pairs: Array
     counts: Array
     floors: Array
+    allowed: Array
+    """Which targets may be listed; empty for all."""
 
 
 class Output(NamedTuple):
@@ -43,9 +46,9 @@ class Output(NamedTuple):
     lengths: Array
 
 
-def new_selection(top: int, lanes: int) -> Selection:
+def new_selection(top: int, lanes: int, allowed: Array = EVERY_TARGET) -> Selection:
     keys, pairs = np.empty((2, lanes, 2 * top + 4 + _RUN), np.int64)
-    return Selection(top, keys, pairs, np.zeros(lanes, np.int64), np.full(lanes, NO_FLOOR))
+    return Selection(top, keys, pairs, np.zeros(lanes, np.int64), np.full(lanes, NO_FLOOR), allowed)
 
 
 def new_output(lists: int, top: int, lanes: int) -> Output:
@@ -109,7 +112,7 @@ def _thin(keys: Array, pairs: Array, count: Index, top: int) -> tuple[Index, Ind
 def offer(selection: Selection, lane: Index, hashes: Array, source: Index, target: Index, score: Any) -> bool:
     """Consider one pair. True if the floor rose."""
     key = (score_key(score) << 32) | np.int64(compiled_tie_hash(hashes[source], hashes[target]))
-    if key < selection.floors[lane] or score == 0:
+    if key < selection.floors[lane] or score == 0 or (len(selection.allowed) and not selection.allowed[target]):
         return False
     held = np.uint64(selection.counts[lane])
     selection.keys[lane, held], selection.pairs[lane, held] = key, np.int64((source << 32) | target)

@@ -1,14 +1,30 @@
 """What a scorer is."""
 
-from collections.abc import Iterator, Sequence
-from typing import ClassVar, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field
 
-from kithlab.base.arrays import Sparse
+from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.config.algorithm import Algorithm, Facts
 from kithlab.network.graph import Graph, Orientation
-from kithlab.network.scores import Scores
+from kithlab.network.newcomer import Newcomer
+from kithlab.network.scores import Product, Scores
+
+
+class Shares(NamedTuple):
+    """How a dense score falls to the links of its source."""
+
+    links: Sparse
+    split: Callable[[IntArray, FloatArray, IntArray], FloatArray]
+    """From one source's linked nodes, those links' values and some targets, to a row for each node."""
+
+
+def listed(count: int, noun: str, plural: str = "") -> str:
+    """For a reason: how many, and up to three by name."""
+    names = ", ".join(["{0}", "{1}", "{2}"][:count])
+    counted = f"{count or 'some'} {noun if count == 1 else plural or noun + 's'}"
+    return counted + (", such as " if count > 3 else ": " * bool(count)) + names
 
 
 class Scorer(Algorithm):
@@ -25,6 +41,22 @@ class Scorer(Algorithm):
         """Fit every setting, in any order. Override it to share work between them."""
         for setting in settings:
             yield setting, setting.fit(graph, threads)
+
+    def fold_in(self, scores: Any, newcomer: Newcomer) -> Product | None:
+        """A newcomer's one row. Without this or `shares`, they get the mean row of those most like them."""
+        return None
+
+    def shares(self, scores: Any, graph: Graph) -> Shares | None:
+        return None
+
+    def trail(self, scores: Any, graph: Graph) -> Product | None:
+        """The paths whose middle nodes a reason names."""
+        return scores if isinstance(scores, Product) and scores.right.shape[0] == graph.size else None
+
+    def reason(self, graph: Graph, count: int) -> str:
+        """For a pair to whose score so many nodes added. {0}, {1} and {2} stand for those that added most."""
+        opening = "through " if graph.items is None else "because you had "
+        return opening + " and ".join(["{0}", "{1}"][:count]) if count else f"scored highly by {type(self).__name__}"
 
     def obstacle(self, facts: Facts) -> str | None:
         return "it does not apply to users and items" if facts.bipartite and not self.bipartite else None

@@ -24,6 +24,9 @@ class Random(Scorer):
         rows = partial(_uniform_rows, salted(graph.hashes, "random"), graph.targets, graph.directed)
         return Dense(rows, None if graph.directed else rows)
 
+    def reason(self, graph: Graph, count: int) -> str:
+        return "drawn at random"
+
     def work(self, facts: Facts) -> float:
         return 15 * facts.sources * facts.targets
 
@@ -51,6 +54,9 @@ class Popularity(WeightedScorer):
 
     def fit(self, graph: Graph, threads: int) -> ByTarget:
         return ByTarget.of(graph.degree("in", self.weighted, self.half_life))
+
+    def reason(self, graph: Graph, count: int) -> str:
+        return "popular lately" if self.half_life else "popular"
 
     def work(self, facts: Facts) -> float:
         return 100 * facts.links

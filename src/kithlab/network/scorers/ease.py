@@ -1,7 +1,7 @@
 """EASE: a linear model from the links that a node has to those that it lacks."""
 
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,7 @@ from kithlab.base.compiled import one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph
-from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.scorers.base import Shares, WeightedScorer
 from kithlab.network.scores import Dense, RowsOf
 
 _BLOCK = 512
@@ -69,6 +69,15 @@ class Ease(WeightedScorer):
         table /= -table.diagonal().copy()
         np.fill_diagonal(table, 0)
         return table
+
+    def shares(self, scores: Any, graph: Graph) -> Shares:
+        weights = scores.rows.right
+
+        def split(nodes: IntArray, values: FloatArray, targets: IntArray) -> FloatArray:
+            covered = np.outer(values * (nodes < len(weights)), targets < len(weights))
+            return np.asarray(covered * weights[nodes[:, None] % len(weights), targets % len(weights)])
+
+        return Shares(scores.rows.left, split)
 
     def cut_short(self, facts: Facts) -> bool:
         return self.max_nodes < facts.targets and not self.stated("max_nodes", facts)

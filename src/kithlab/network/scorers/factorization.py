@@ -7,11 +7,12 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
+from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.base.compiled import on_new_thread, one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
 from kithlab.network.graph import Graph
-from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.scorers.base import Shares, WeightedScorer
 from kithlab.network.scores import Dense
 
 
@@ -56,6 +57,18 @@ class ImplicitMf(WeightedScorer):
         sources = np.zeros((graph.size, self.factors), np.float32)
         sources[graph.sources] = model.user_factors
         return Dense.of_factors(sources, model.item_factors)
+
+    def shares(self, scores: Any, graph: Graph) -> Shares:
+        """The paper's own explanation: x_u solves a system whose right side is a sum over u's links."""
+        vectors = scores.rows.right.astype(np.float64)
+        common = vectors.T @ vectors + self.regularization * np.eye(self.factors)
+
+        def split(nodes: IntArray, values: FloatArray, targets: IntArray) -> FloatArray:
+            own, extra = vectors[nodes], self.alpha * values
+            pulls = np.linalg.solve(common + (own.T * extra) @ own, own.T * (1 + extra))
+            return np.asarray(pulls.T @ vectors[targets].T)
+
+        return Shares(self.links(graph, "out"), split)
 
     def work(self, facts: Facts) -> float:
         per_round = facts.links * (150 + self.factors) + (facts.sources + facts.targets) * self.factors**2 / 4

@@ -11,8 +11,9 @@ from kithlab.base.arrays import Sparse
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import Graph, Orientation, inverse, scaled
 from kithlab.network.listing import Candidates, Request
+from kithlab.network.newcomer import Newcomer
 from kithlab.network.ranking import rank
-from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.scorers.base import WeightedScorer, listed
 from kithlab.network.scores import Product, Scores
 
 
@@ -62,7 +63,7 @@ class NeighborScorer(WeightedScorer):
         return 40 * min(max(facts.sources, facts.targets) * self.k, self.paths(facts))
 
 
-def _cosine(vectors: Sparse, transposed: Sparse) -> Product:
+def cosine(vectors: Sparse, transposed: Sparse) -> Product:
     scale = inverse(np.sqrt(vectors.power(2).sum(axis=1)))
     return Product(vectors, scaled(transposed, columns=scale), row_scale=scale)
 
@@ -71,10 +72,19 @@ class UserKnn(NeighborScorer):
     """Whom the k users most like u follow: Σ sim(u, w) A[w, v], by the cosine of out-neighbourhoods."""
 
     def similarity(self, graph: Graph) -> Product:
-        return _cosine(self.links(graph, "out"), self.links(graph, "in"))
+        return cosine(self.links(graph, "out"), self.links(graph, "in"))
 
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
         return Product(neighbors, self.links(graph, "out"))
+
+    def fold_in(self, scores: Product, newcomer: Newcomer) -> Product:
+        return Product(newcomer.peers(self.k), scores.right)
+
+    def reason(self, graph: Graph, count: int) -> str:
+        # One customer is never named to another.
+        if graph.items is not None:
+            return "a similar user had it" if count == 1 else f"{count} similar users had it"
+        return f"through {listed(count, 'similar person', 'similar people')}"
 
     def paths(self, facts: Facts) -> float:
         return facts.target_paths
@@ -84,10 +94,13 @@ class ItemKnn(NeighborScorer):
     """How many of the k most like v are followed by u: Σ sim(v, w) A[u, w], by in-neighbourhoods."""
 
     def similarity(self, graph: Graph) -> Product:
-        return _cosine(self.links(graph, "in"), self.links(graph, "out"))
+        return cosine(self.links(graph, "in"), self.links(graph, "out"))
 
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
         return Product(self.links(graph, "out"), neighbors.T.tocsr())
+
+    def fold_in(self, scores: Product, newcomer: Newcomer) -> Product:
+        return Product(newcomer.links, scores.right)
 
 
 class Rp3Beta(NeighborScorer):
@@ -116,3 +129,6 @@ class Rp3Beta(NeighborScorer):
 
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
         return Product(self.steps(graph, "out"), neighbors)
+
+    def fold_in(self, scores: Product, newcomer: Newcomer) -> Product:
+        return Product(newcomer.links / len(newcomer.history) ** self.alpha, scores.right)

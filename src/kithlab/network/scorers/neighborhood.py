@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Self, get_args
+from typing import ClassVar, Self, get_args
 
 import numpy as np
 from pydantic import Field
@@ -10,12 +10,16 @@ from pydantic import Field
 from kithlab.base.arrays import FloatArray
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import REVERSED, Graph, Orientation, entry_rows, inverse, scaled
-from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.newcomer import Newcomer
+from kithlab.network.scorers.base import WeightedScorer, listed
 from kithlab.network.scores import Product, Scores
 
 
 class CommonNeighbors(WeightedScorer):
     """The number of shared neighbours: |C| (Liben-Nowell and Kleinberg, 2007)."""
+
+    size_power: ClassVar[float] = 0
+    """Where rows are scaled, they are divided by this power of |Γ(u)|."""
 
     u: Orientation = "und"
     v: Orientation = "in"
@@ -42,6 +46,14 @@ class CommonNeighbors(WeightedScorer):
         """How this score departs from the plain count."""
         return shared
 
+    def fold_in(self, scores: Product, newcomer: Newcomer) -> Product:
+        size = np.array([float(len(newcomer.history))])
+        scale = None if scores.row_scale is None else size**-self.size_power
+        return replace(scores, left=newcomer.links, row_scale=scale, sizes=scores.sizes and (size, scores.sizes[1]))
+
+    def reason(self, graph: Graph, count: int) -> str:
+        return listed(count, "shared contact")
+
     @classmethod
     def fit_sweep(cls, settings: Sequence[Self], graph: Graph, threads: int) -> Iterator[tuple[Self, Scores]]:
         # Settings that follow the same paths come together, and so share a traversal.
@@ -61,6 +73,8 @@ class Jaccard(CommonNeighbors):
 
 class Cosine(CommonNeighbors):
     """The cosine of the two neighbourhoods: |C| / √(|Γ(u)| |Γ(v)|)."""
+
+    size_power = 0.5
 
     def adjust(self, shared: Product, graph: Graph) -> Product:
         of_u, of_v = (inverse(np.sqrt(squares)) for squares in self.squared_norms(graph))
@@ -82,6 +96,8 @@ class ResourceAllocation(CommonNeighbors):
 
     On an undirected network the first factor is left out.
     """
+
+    size_power = 1
 
     w: Orientation = "und"
 

@@ -15,12 +15,13 @@ from scipy import sparse
 
 from kithlab.base.arrays import Array, FloatArray, IntArray, Sparse
 from kithlab.base.compiled import in_threads, kernel
-from kithlab.base.lanes import aligned_table
+from kithlab.base.lanes import aligned_table, spread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import Graph, inverse, scaled
 from kithlab.network.listing import Candidates, Request
 from kithlab.network.loop.arguments import Csr
-from kithlab.network.loop.packing import doubles, pattern
+from kithlab.network.loop.packing import doubles, pattern, valued
+from kithlab.network.newcomer import Newcomer
 from kithlab.network.ranking import rank
 from kithlab.network.scorers.base import WeightedScorer
 from kithlab.network.scores import Dense, Product, RowsOf, Scores
@@ -48,6 +49,9 @@ class LocalPath(WeightedScorer):
         links = self.links(graph, self.orientation)
         one_or_two = sparse.eye_array(graph.size, format="csr") + self.beta * links
         return Product(RowsOf(links, one_or_two), links, symmetric=not graph.directed)
+
+    def fold_in(self, scores: Any, newcomer: Newcomer) -> Product:
+        return Product(newcomer.links @ scores.left.right, scores.right)
 
     def work(self, facts: Facts) -> float:
         # A step reaches a node of degree paths / (2 links), on average; no row crosses a link twice.
@@ -91,7 +95,7 @@ class RootedPageRank(WeightedScorer):
         strengths = links.sum(axis=1)
         steps = scaled(links, inverse(strengths))
         if not self._iterates(len(np.flatnonzero(graph.degree("und"))), len(graph.links)):
-            pushes = partial(_push, _valued(steps), self.restart, self._tolerance(graph.size))
+            pushes = partial(_push, valued(steps), self.restart, self._tolerance(graph.size))
             return Product(partial(_rows_of, pushes, graph.size), sparse.eye_array(graph.size, format="csr"))
         arrivals = (steps.T * (1 - self.restart)).tocsr()
         arriving = pattern(arrivals)._replace(values=arrivals.data.astype(np.float32))
@@ -105,6 +109,14 @@ class RootedPageRank(WeightedScorer):
     def _best(self, scores: Product, graph: Graph, threads: int) -> Product:
         best = rank(scores, Candidates.of(graph), Request(self.keep or _KEEP), threads)
         return Product(scores.right, best.matrix(graph.size))
+
+    def trail(self, scores: Any, graph: Graph) -> Product:
+        """The walks of two steps, which are the likeliest."""
+        links = self.links(graph, self.orientation)
+        return Product(links, scaled(links, inverse(links.sum(axis=1))))
+
+    def reason(self, graph: Graph, count: int) -> str:
+        return f"walks reach it {super().reason(graph, count)}" if count else "walks of several steps reach it"
 
     def _whole(self, facts: Facts) -> bool:
         return self._iterates(facts.sources, facts.links)
@@ -139,7 +151,7 @@ class Salsa(RootedPageRank):
         circles = pattern(trusted.matrix(graph.size) + identity)
         links = self.links(graph, "out")
         strengths = doubles(inverse(links.sum(axis=1)))
-        walks = partial(_salsa, _valued(links), strengths, circles, self.restart, self.iterations)
+        walks = partial(_salsa, valued(links), strengths, circles, self.restart, self.iterations)
         rows = partial(_rows_of, walks, graph.size)
         linked = graph.sources[graph.degree("und") > 0]
         if not self._tabulates(len(linked)):
@@ -152,6 +164,10 @@ class Salsa(RootedPageRank):
 
         in_threads(fill, np.array_split(linked, 32), threads)
         return Dense(partial(_table_rows, table, False), partial(_table_rows, table, True))
+
+    def trail(self, scores: Any, graph: Graph) -> Product:
+        links = self.links(graph, "out")
+        return Product(self.links(graph, self.orientation), scaled(links, inverse(links.sum(axis=1))))
 
     def _iterates(self, nodes: int, links: int) -> bool:
         # Circles from exact PageRank cost more, and made worse lists on three networks of four.
@@ -179,10 +195,6 @@ class Salsa(RootedPageRank):
 def _table_rows(table: FloatArray, transposed: bool, nodes: IntArray) -> FloatArray:
     """Nodes without links come last, and share the table's last row of zeros."""
     return (table.T if transposed else table)[np.minimum(nodes, len(table) - 1), :-1]
-
-
-def _valued(matrix: Sparse) -> Csr:
-    return pattern(matrix)._replace(values=doubles(matrix.data))
 
 
 def _rows_of(fill: Callable[[IntArray, Csr], None], size: int, roots: IntArray) -> Sparse:
@@ -216,9 +228,8 @@ def _gather(typing: Any, out: Any, table: Any, rows: Any, factors: Any, row: Any
         sums = cgutils.alloca_once_value(builder, vector(None))
         with cgutils.for_range(builder, args[6], args[5]) as loop:
             other, factor = (builder.load(builder.gep(each, [loop.index])) for each in data[2:])
-            spread = builder.insert_element(vector(None), factor, word(0))
-            spread = builder.shuffle_vector(spread, spread, ir.VectorType(ir.IntType(32), _LANES)(None))
-            term = builder.fmul(builder.load(builder.gep(read, [builder.zext(other, word)]), align=4), spread)
+            term = builder.load(builder.gep(read, [builder.zext(other, word)]), align=4)
+            term = builder.fmul(term, spread(builder, factor, vector))
             builder.store(builder.fadd(builder.load(sums), term), sums)
         builder.store(builder.load(sums), builder.gep(written, [args[4]]), align=4)
 

@@ -70,7 +70,7 @@ def roc(results: Results, style: Style) -> Canvas:
     areas = tuned["auc"].dropna().sort_values(ascending=False, kind="stable")
     labels = [label for label in areas.index if label in style.featured or label == areas.index[0]]
     caption = (
-        "The share of new links found against the share of all other candidate pairs passed on the way. The diagonal "
+        "The share of new pairs found against the share of all other candidate pairs passed on the way. The diagonal "
         "is chance. A straight last stretch is the pairs that a method scores alike, usually 0. AUC judges the whole "
         "ranking, so it can disagree with metrics of the top of a list. Methods that score only some of the pairs "
         "have no curve."

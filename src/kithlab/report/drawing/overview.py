@@ -85,7 +85,7 @@ def activity(results: Results, style: Style) -> Canvas:
         title, metric = "New links found, by how linked their ends were", "Share of relevant pairs in the list"
         across, units = "Links of the less linked end in training", "relevant pairs"
     else:
-        held = "Ratings" if study.task == "ratings" else "Links"
+        held = {"ratings": "Ratings", "items": "Items"}.get(study.task, "Links")
         title, across, units = f"{metric} by how active the user is", f"{held} of the user in training", "users"
     stage, filled = on_test(study), bands[bands["units"] >= _FEWEST_UNITS]
     # A band of two or three swings widely, and would flatten the rest.

@@ -95,7 +95,9 @@ def _featured(results: Results) -> list[str]:
     study, labels = results.study, results.board.labels
     if len(labels) <= len(COLORS):
         return labels
-    if study.task == "contacts":
+    if study.task == "items":
+        papers = labels
+    elif study.task == "contacts":
         papers = list(results.contact_paper_trials.drop_duplicates("use")["algorithm"])
     elif study.task == "links":
         papers = [label for use in ("ranklearn", "borda", *CLASSIFIERS) for label in study.labels([use])[:1]]
