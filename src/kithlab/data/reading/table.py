@@ -49,11 +49,12 @@ def distinct(cells: pa.Array) -> tuple[pa.Array, IntArray]:
 
 def plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One array without dictionary coding, its text as large strings without padding."""
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
+    cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
     if cells.type in (TEXT, pa.string(), pa.string_view(), pa.null(), pa.binary(), pa.large_binary()):
         with suppress(pa.ArrowInvalid):  # bytes that are no text
-            cells = pc.utf8_trim(cells.cast(TEXT).fill_null(""), PADDING)
+            cells = pa.chunked_array(cells.cast(TEXT).fill_null("")).combine_chunks()
+            bare = np.frombuffer(cells.buffers()[2] or b"", np.int8).min(initial=33) > 32  # all visible ASCII
+            return cells if bare else pc.utf8_trim(cells, PADDING)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
