@@ -28,6 +28,15 @@ def ratings(users=60, items=50, count=1200, seed=0):
     return pd.DataFrame({"user": user.astype(str), "item": item.astype(str), "rating": value.round().clip(1, 5)})
 
 
+def purchases(users=300, items=120, length=8, seed=0):
+    """Each user mostly steps on to a near item, and near items share a shelf. Also the table of shelves."""
+    rng = np.random.default_rng(seed)
+    walks = (rng.integers(items, size=(users, 1)) + rng.geometric(0.5, (users, length)).cumsum(axis=1)) % items
+    log = pd.DataFrame({"user": np.arange(users).repeat(length), "item": walks.ravel()}).astype(str)
+    shelves = pd.DataFrame({"item": np.arange(items).astype(str), "shelf": [f"s{each // 10}" for each in range(items)]})
+    return log.assign(time=np.tile(np.arange(length), users) + 10_000), shelves
+
+
 def parts_of(log, method="random"):
     """The part that each row is drawn into under seed 0; with folds, in the first."""
     ids, first, second = Ids.of([pa.array(log.iloc[:, 0])], [pa.array(log.iloc[:, 1])], "item" in log, 0)

@@ -30,7 +30,16 @@ def test_adamic_adar_by_hand():
     np.testing.assert_allclose(found["score"], [1 / np.log(2) + 1 / np.log(3), 1 / np.log(3)], rtol=1e-6)
 
 
-@pytest.mark.parametrize("name", SCORERS)
+@pytest.mark.parametrize("name", ["content", "most_frequent", "most_recent"])
+def test_what_needs_a_table_or_repeats_is_fitted_whatever_the_order_of_rows(name):
+    links, nodes = contacts(), pd.DataFrame({"id": range(120), "circle": [f"c{each // 20}" for each in range(120)]})
+    with pytest.raises(kithlab.KithlabError, match=r"a table of attributes|repeats: true"):
+        kithlab.recommend(links, name)
+    first, second = (kithlab.fit(rows, name, nodes=nodes, repeats=True).recommend() for rows in (links, links[::-1]))
+    assert first["score"].any() and first.equals(second)
+
+
+@pytest.mark.parametrize("name", [name for name in SCORERS if name != "content" and not name.startswith("most_")])
 def test_row_order_thread_count_and_id_type_change_no_list(name):
     links = contacts(users=700, events=5000)
     expected = kithlab.recommend(links, name, top=5)

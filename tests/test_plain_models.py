@@ -15,6 +15,7 @@ from kithlab.network.listing import Request
 from kithlab.network.ranking import Ranker
 from kithlab.network.scorers.baselines import PreferentialAttachment
 from kithlab.network.scorers.neighborhood import Jaccard
+from kithlab.network.scorers.repeats import OwnEvents
 from kithlab.ratings import predictor
 from kithlab.ratings.knn import SimilarityName, UserKnn
 from tests.network import dense
@@ -43,7 +44,8 @@ def built_in(registry, combiners):
 @pytest.mark.parametrize("directed", [True, False])
 @pytest.mark.parametrize("setting", built_in(NETWORK, combiners=False))
 def test_scorers(setting, directed):
-    graph = dense.random_holdout(0, directed).graph
+    repeats = isinstance(setting, OwnEvents)
+    graph = dense.random_holdout(0, directed, adapt=lambda fold: dense.described(fold, repeats)).graph
     model = setting.fit(graph, 1)
     before, after = (dense.fast_matrix(each, graph, overall=True) for each in (model, round_trip(model)))
     assert before.any() and np.array_equal(before, after)

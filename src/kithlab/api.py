@@ -40,12 +40,15 @@ def read(data: Any = None, task: Task = "contacts", **keys: Any) -> pd.DataFrame
         events["rating" if task == "ratings" else "weight"] = log.value
     if log.time is not None:
         events["time"] = np.round(log.time * 1e6).astype("datetime64[us]") if log.time_kind == "date" else log.time
+    if log.wanted is not None:
+        events["type"] = pd.Categorical.from_codes(log.wanted.astype(np.int8), pd.Index(["other", "predicted"]))
     if source.max_user_ratings:
         events = events[events.groupby("user")["item"].transform("nunique") <= source.max_user_ratings]
     # What the columns cannot say, for the functions that are handed this frame.
     known = source.model_dump(include={"directed", "scale", "levels"}, exclude_none=True)
     known |= {"time_format": "number"} if log.time_kind == "number" else {}
     known |= {"member_separator": "none"} if source.member_separator == "none" else {}
+    known |= {} if log.wanted is None else {"columns": {"type": "type"}, "predict": ["predicted"]}
     known |= {} if source.missing is None else {"missing": []}
     events.attrs["kithlab"] = ({"directed": False} if log.directed_hint is False else {}) | known
     if isinstance(data, str | PathLike):

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -89,7 +90,11 @@ def compare(
     # Ids that only a test file has are not among the frame's, so then all stay text.
     if frame := frame if len(summary["data"]["files"]) == 1 else None:
         for end, column in enumerate(advice.columns[:2]):
-            advice[column] = frame.own_ids(pa.array(advice[column]), end)
+            # So do those that only a table has, unless they are numbers like the frame's.
+            with suppress(pa.ArrowInvalid):
+                own = frame.own_ids(text := pa.array(advice[column]), end)
+                if own.dtype.kind not in "iu" or pa.array(own).cast(text.type).equals(text):
+                    advice[column] = own
     return Comparison(summary["answer"], folder, board, advice, summary, frame)
 
 

@@ -105,7 +105,7 @@ def test_a_folders_hash_follows_its_parts_alone(tmp_path):
     hashes = []
     for name in "part-0.csv", "_SUCCESS", ".part-0.csv.crc", "part-1.csv":
         (folder / name).write_text(RATINGS)
-        hashes += content_hashes(Source(path=str(folder)), None)
+        hashes += content_hashes(Source(path=str(folder)), {})
     assert hashes[0] == hashes[1] == hashes[2] != hashes[3]
 
 

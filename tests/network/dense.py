@@ -1,9 +1,12 @@
 """Textbook versions on dense matrices, to hold the fast code to."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
 from kithlab.base.hashing import tie_hash
+from kithlab.data.attributes import Attributes
 from kithlab.data.dataset import Dataset, Events, Fold
 from kithlab.data.ids import Ids, hash_ids
 from kithlab.network.holdout import Holdout
@@ -17,7 +20,22 @@ def fold_of(seen, held_out, codes, directed=True, users=None, seed=0):
     return Fold(1, "test", Dataset(Ids(text, hash_ids(text, seed), users, seed), seen, directed), held_out)
 
 
-def random_holdout(seed, directed=True, overall=False, bipartite=False, nodes=24, events=110, **options):
+def described(fold, repeats=False):
+    """With a few tags for each id."""
+    ids, rng = fold.seen.ids, np.random.default_rng(0)
+    sides = (
+        {"nodes": ids.text} if ids.users is None else {"users": ids.text[: ids.users], "items": ids.text[ids.users :]}
+    )
+    tables = {
+        side: Attributes(
+            own, {"tags": pa.array(["|".join(rng.choice(list("abcdefgh"), 3)) for _ in own])}, None, ["tags"]
+        )
+        for side, own in sides.items()
+    }
+    return replace(fold, seen=replace(fold.seen, tables=tables, repeats=repeats))
+
+
+def random_holdout(seed, directed=True, overall=False, bipartite=False, nodes=24, events=110, adapt=None, **options):
     """Skewed degrees, repeats, self-loops, weights and times."""
     rng = np.random.default_rng(seed)
     source, target = (nodes * rng.random((2, 2 * events)) ** 1.6).astype(np.int32)
@@ -27,7 +45,7 @@ def random_holdout(seed, directed=True, overall=False, bipartite=False, nodes=24
     log = Events(source, target, weight, time)
     seen, held_out = log.take(slice(events)), log.take(slice(events, None))
     fold = fold_of(seen, held_out, codes, directed, nodes if bipartite else None, seed)
-    return Holdout.of(fold, overall, **options)[0]
+    return Holdout.of(adapt(fold) if adapt else fold, overall, **options)[0]
 
 
 def adjacency(graph, orientation, weighted=False, half_life=None):
@@ -43,7 +61,8 @@ def adjacency(graph, orientation, weighted=False, half_life=None):
 
 
 def candidate_mask(graph, overall=False):
-    mask = (adjacency(graph, "und" if graph.exclude_followers else "out") == 0) & ~np.eye(graph.size, dtype=bool)
+    mask = (adjacency(graph.history, "und" if graph.exclude_followers else "out") == 0) | graph.repeats
+    mask &= ~np.eye(graph.size, dtype=bool)
     if graph.items is not None:
         mask[: graph.items] = mask[:, graph.items :] = False
     return np.tril(mask) if overall and not graph.directed else mask

@@ -147,8 +147,8 @@ def test_with_few_labels_stacked_is_the_blend(pool, hits):
     labels = (np.arange(len(pool)) < hits).astype(np.int8)
     blend = np.mean([np.minimum(scores / np.sort(scores)[-200:].mean(), 10) for scores in pool.scores], axis=0)
     chances = learned_scores(Stacked(), pool, labels)
-    # Some 1,200 misses stand for all.
-    share = 1200 / (len(pool) - hits)
+    # Some 2,000 misses stand for all.
+    share = 2000 / (len(pool) - hits)
     sampled = (uniform(salted(pool.hashes(), f"sample of {pool.graph.stage}")) < share) & (labels == 0)
     odds = (hits + 0.5) * (blend + 0.01) / ((blend + 0.01)[sampled].sum() / share + 0.5)
     np.testing.assert_allclose(chances, odds / (1 + odds), rtol=1e-4)

@@ -58,6 +58,6 @@ def test_held_out_links_that_are_no_candidates_are_counted():
 
     seen, held_out = links((0, 1), (1, 2), (2, 3)), links((0, 1), (1, 0), (0, 4), (0, 2), (2, 0), (0, 3))
     holdout, counts = Holdout.of(dense.fold_of(seen, held_out, 5), overall=False)
-    foes = {"to_an_earlier_foe": 0, "held_out_foes": 0, "repeats_of_a_known_link": 1}
+    foes = {"to_an_earlier_foe": 0, "held_out_foes": 0, "relevant_with_a_new_node": 0, "repeats_of_a_known_link": 1}
     assert counts == {"held_out": 5, "relevant": 3, "with_an_unseen_node": 1, "to_a_follower": 1} | foes
     assert sorted(holdout.relevant.data) == [1, 2, 2]

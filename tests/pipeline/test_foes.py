@@ -42,14 +42,14 @@ def pairs(graph, source, target):
 def ingest(tmp_path, text, task="contacts", test=""):
     (path := tmp_path / "log.txt").write_text(text)
     (later := tmp_path / "test.txt").write_text(test)
-    dataset, about = read_dataset(Source(path=str(path)), test and str(later), task, 0)
+    dataset, about = read_dataset(Source(path=str(path)), {"test": str(later)} if test else {}, task, 0)
     return dataset, facts_of(dataset, task), about
 
 
 def test_the_sum_decides_and_only_friendly_events_date_a_link():
     rows = [(0, 1, 3, 1), (0, 1, -1, 9), (0, 2, 1, 2), (0, 2, -1, 3), (0, 3, 0, 4)]
     links, foes = Links.with_foes(events(rows + [(0, 4, weight, 5) for weight in (0.1, 0.3, -0.4)]), True)
-    assert [column.tolist() for column in vars(links).values()] == [[0], [1], [2], [1], [1]]
+    assert [column.tolist() for column in vars(links).values() if column is not None] == [[0], [1], [2], [1], [1]]
     assert foes.target.tolist() == [2, 3, 4]
 
 

@@ -29,6 +29,13 @@ class Weighed(Fusion):
         return lambda later, threads: sum(map(np.multiply, weights, later.scores))
 
 
+class First(Fusion):
+    learns = False
+
+    def learn(self, lessons, threads):
+        return lambda pool, threads: pool.scores[0]
+
+
 class Doubled(Model):
     def __init__(self, train):
         self.scale, self.means = train.scale, train.means("item")

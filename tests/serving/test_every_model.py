@@ -1,7 +1,7 @@
 """One suite for every algorithm's model, on every kind of data that it takes."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +12,7 @@ from pandas.testing import assert_frame_equal
 import kithlab
 from kithlab.config.algorithm import Combiner, Facts, load_class
 from kithlab.config.registry import NETWORK, RATINGS
+from kithlab.network.scorers.repeats import OwnEvents
 from tests.samples import contacts, ratings
 
 OWN = {name: f"tests.serving.own:{name}" for name in ("Paths", "Closure", "Weighed")}
@@ -33,6 +34,7 @@ EVERYTHING = 10**5
 def cases():
     for task in LOGS:
         facts = Facts(task, 100, 100, 1000, 1e4, 1e4, task != "links", task in ("items", "ratings"), True)
+        facts = replace(facts, linked_can_come=True, term_paths={"targets": 1})
         known = RATINGS | {"Bold": "tests.serving.own:Bold"} if task == "ratings" else NETWORK | OWN
         for name, path in known.items():
             if not load_class(path)().obstacle(facts):
@@ -58,7 +60,7 @@ class Case:
     def known(self, user):
         first, second = self.log.iloc[:, 0], self.log.iloc[:, 1]
         followers = {*first[second == user], user} if self.task in ("contacts", "links") else set()
-        return set(second[first == user]) | followers
+        return followers & {user} if issubclass(self.algorithm, OwnEvents) else set(second[first == user]) | followers
 
 
 @pytest.fixture(scope="module", params=list(cases()))
@@ -69,6 +71,7 @@ def case(request):
     tags = pd.Series([["red", "red|blue", "green", "green", "green"][int(each) % 5] for each in ids], ids)
     table = pd.DataFrame({"id": ids, "name": [f"No. {each}" for each in ids], "colours": tags.to_numpy()})
     params = {algorithm.members_field: MEMBERS[task]} if issubclass(algorithm, Combiner) else {}
+    params |= {"repeats": True} if issubclass(algorithm, OwnEvents) else {}
     data = {"directed": False} if task == "links" else {}
     return Case(task, algorithm, log, kithlab.fit(log, name, task, data=data, **{side: table}, **params), tags)
 
@@ -114,6 +117,7 @@ def test_a_filter_equals_filtering_the_full_ranking(case, who):
     overall = case.task == "links" and not who
     if who:
         had = case.known(who["users"][0]) if "users" in who else set(who["history"])
+        had = set() if "history" in who and issubclass(case.algorithm, OwnEvents) else had
         assert sorted(full.iloc[:, 1]) == sorted(set(ids) - had)
     filters = {"among": ids[::2], "exclude": list(full.iloc[:3, 1]), "where": {"Colours": "RED"}}
     passing = {

@@ -1,5 +1,7 @@
 """Tables of items, as people save them."""
 
+from functools import partial
+
 import pandas as pd
 import pytest
 
@@ -34,10 +36,12 @@ def test_labels_and_tags_are_found(tmp_path, form):
         file.write_bytes(FILES[form].encode())
     model = kithlab.fit(LOG, "item_knn", "items", items=FRAME if form == "frame" else file)
     tags = "column 3" if form.startswith("no header") else "tags"
-    assert set(model.recommend("d")["label"]) == {"Tea", "Coffee", "Juice"}
-    assert set(model.recommend("d", where={tags: "Hot"})["item"]) == {"1", "2"}
-    assert set(model.recommend("d", where={tags: ["leaf", "cold"]})["item"]) == {"1", "3"}
-    lists = model.recommend("a", reasons=True)
+    # Some tables also have an item that nobody bought.
+    ask = partial(model.recommend, among=LOG["item"])
+    assert set(ask("d")["label"]) == {"Tea", "Coffee", "Juice"}
+    assert set(ask("d", where={tags: "Hot"})["item"]) == {"1", "2"}
+    assert set(ask("d", where={tags: ["leaf", "cold"]})["item"]) == {"1", "3"}
+    lists = ask("a", reasons=True)
     assert list(lists["reason"][:1]) == ['because you had "Coffee"'] and lists["label"].isna().tolist() == [False, True]
 
 

@@ -57,7 +57,7 @@ rule score:
             "score:score",
             protocol=protocol,
             sweep=sweep,
-            results={"predictions": "{study}/predictions/{label}.parquet"},
+            results={"predictions": "{study}/predictions/{label}.parquet", "pairs": "{study}/pairs/{label}.parquet"},
         ),
     shell:
         RUN_STAGE
@@ -123,7 +123,7 @@ rule fuse:
             protocol=protocol,
             sweep=sweep,
             members=lambda wildcards: entry(wildcards).members,
-            results={"predictions": "{study}/predictions/{label}.parquet"},
+            results={"predictions": "{study}/predictions/{label}.parquet", "pairs": "{study}/pairs/{label}.parquet"},
         ),
     shell:
         RUN_STAGE

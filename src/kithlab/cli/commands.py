@@ -41,26 +41,43 @@ FILE_OPTIONS: dict[str, Any] = {
     "items": Annotated[str | None, _option("--items", "A table of the items: their labels and attributes.")],
     "users": Annotated[str | None, _option("--users", "A table of the users.")],
     "nodes": Annotated[str | None, _option("--nodes", "A table of a network's nodes.")],
+    "repeats": Annotated[bool | None, _option("--repeats", "What a user has had may come again.")],
+    "types": Annotated[str | None, _option("--types", "Weights for the column `type`: view=1,purchase=5.")],
+    "predict": Annotated[str | None, _option("--predict", "The types of event to predict: purchase.")],
     "ship": Annotated[str | None, _option("--ship", "The algorithm to save as the model. By default the winner.")],
     "split": Annotated[str | None, _option("--split", "temporal, last, random or kfold. By default by the data.")],
-    "validation": Annotated[float | None, _option("--validation", "The share or count to choose on. Default 0.1.")],
+    "validation": Annotated[str | None, _option("--validation", "The share, count or file to choose on. Default 0.1.")],
     "test": Annotated[str | None, _option("--test", "A file laid out like the data, a share, or a count for last.")],
+    "negatives": Annotated[str | None, _option("--negatives", "A file of pairs to set a test file's links against.")],
+    "refit": Annotated[bool | None, _option("--refit/--no-refit", "Whether the test's models learn from validation.")],
 }
 
 
-def _columns(text: str) -> dict[str, int | str]:
+_EXAMPLES = {
+    "columns": "role=column pairs, such as source=1,target=2,time=3",
+    "types": "pairs such as view=1,purchase=5",
+}
+
+
+def _pairs(option: str, text: str) -> dict[str, float | str]:
     pairs = [[word.strip() for word in pair.split("=", 1)] for pair in text.split(",")]
     if any(len(pair) != 2 for pair in pairs):
-        raise KithlabError(f"--columns takes role=column pairs, such as source=1,target=2,time=3; not {text!r}")
-    return {role: int(column) if column.isdecimal() else column for role, column in pairs}
+        raise KithlabError(f"--{option} takes {_EXAMPLES[option]}; not {text!r}")
+    return {
+        name: int(value) if value.isdecimal() else _number(value) if option == "types" else value
+        for name, value in pairs
+    }
+
+
+def _number(text: str) -> float | str:
+    return float(text) if re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", text) else text
 
 
 def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
     data = {key: value for key, value in options.items() if value is not None}
-    task, own = data.pop("task", None), {key: data.pop(key) for key in (*SIDES, "ship") if key in data}
-    split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test") if key in data}
-    if re.fullmatch(r"\d*\.?\d+", split.get("test", "")):
-        split["test"] = float(split["test"])
+    task, own = data.pop("task", None), {key: data.pop(key) for key in (*SIDES, "repeats", "ship") if key in data}
+    split: dict[str, Any] = {key: data.pop(key) for key in ("validation", "test", "negatives", "refit") if key in data}
+    split |= {part: _number(split[part]) for part in ("validation", "test") if part in split}
     if method := data.pop("split", "given" if isinstance(split.get("test"), str) else None):
         split["method"] = method
     if task is None:
@@ -68,8 +85,8 @@ def config_for(file: Path, options: dict[str, Any]) -> dict[str, Any]:
             f"say what {file} is a log of: --task contacts (whom should each user contact), "
             "--task items (what should each user be offered), --task links (which pairs will link) or --task ratings"
         )
-    if "columns" in data:
-        data["columns"] = _columns(data["columns"])
+    data |= {option: _pairs(option, data[option]) for option in _EXAMPLES if option in data}
+    data |= {"predict": data["predict"].split(",")} if "predict" in data else {}
     if "missing" in data:
         data["missing"] = [cell.strip() for cells in data["missing"] for cell in cells.strip("[]").split(",") if cell]
     study = {"task": task, "data": {"path": str(file)} | data} | own

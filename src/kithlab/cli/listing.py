@@ -19,7 +19,8 @@ def _summary(algorithm: type[Algorithm]) -> str:
 
 
 def _uses(algorithm: type[Algorithm], tasks: tuple[Task, ...]) -> list[str]:
-    samples = {task: Facts(task, 1000, 1000, 10_000, 1e5, 1e5, bipartite=task == "items") for task in tasks}
+    rich: Any = {"timed": True, "linked_can_come": True, "term_paths": {"sources": 1, "targets": 1}}
+    samples = {task: Facts(task, 1000, 1000, 10_000, 1e5, 1e5, bipartite=task == "items", **rich) for task in tasks}
     return [use for use, facts in samples.items() if not algorithm().obstacle(facts)]
 
 
@@ -58,11 +59,11 @@ def commented_config(stated: dict[str, Any]) -> str:
 
     config = checked(Config, stated)
     ((name, study),) = config.studies.items()
-    test = study.split.test if isinstance(study.split.test, str) else None
-    dataset, about = read_dataset(study.data, test, study.task, config.seed, study.tables)
+    dataset, about = read_dataset(study.data, study.split.files, study.task, config.seed, study.tables, study.repeats)
     plan = resolve(name, study, config.seed, facts := facts_of(dataset, study.task))
     full, split = plan.config(plan.main), plan.split
     used = {"kfold": ("method", "folds", "validation")}.get(str(split.method), ("method", "validation", "test"))
+    more = ["negatives"] * bool(split.negatives) + ["refit"] * (not split.refit)
     data = stated["studies"][name]["data"] | ({} if facts.bipartite else {"directed": facts.directed})
 
     lines = [f"# {line}" for line in describe(plan, about).splitlines()]
@@ -76,8 +77,9 @@ def commented_config(stated: dict[str, Any]) -> str:
     lines += [f"      {key}: {_flow(value)}" for key, value in data.items()]
     lines += [f"    {side}: {_flow(table.path)}" for side, table in study.tables.items()]
     lines += [f"    ship: {_flow(study.ship)}"] if study.ship else []
+    lines += ["    repeats: true"] * study.repeats
     lines += ["    # temporal | last | random | kfold | given. Settings are chosen on validation and reported on test."]
-    lines += [f"    split: {_flow({key: getattr(split, key) for key in used})}"]
+    lines += [f"    split: {_flow({key: getattr(split, key) for key in (*used, *more)})}"]
     lines += [f"    cutoffs: {_flow(study.cutoffs)}  # the k of precision@k and the like"] * (study.task != "links")
     lines += [f"    top: {full['top']}  # the length of each stored list"] if full["top"] else []
     lines += [f"    select: {_flow(full['select'])}  # the first one orders the leaderboard"]

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from itertools import product
@@ -39,6 +39,23 @@ class Facts:
     """In timed bipartite data, how many users one cut in time for all could judge."""
     long_histories: bool = False
     """In timed bipartite data, whether the users' histories have enough distinct times to be cut one by one."""
+    linked_can_come: bool = False
+    """Whether a pair that has events can be a candidate: under `repeats`, or if only some types are predicted."""
+    repeat_share: float = 0
+    """Of the events, those that are not their pair's first."""
+    term_paths: dict[str, float] = field(default_factory=dict)
+    """For each of `sources` and `targets` that has attributes, the paths through their terms that scoring follows."""
+    new_sources: int = 0
+    new_targets: int = 0
+    """How many of those have only attributes. They add to the costs, and change no other default."""
+
+    @property
+    def linked_sources(self) -> int:
+        return self.sources - self.new_sources
+
+    @property
+    def linked_targets(self) -> int:
+        return self.targets - self.new_targets
 
     @property
     def paths(self) -> float:
@@ -48,7 +65,7 @@ class Facts:
     def large(self) -> bool:
         """Past this size the default sweeps shrink to a setting or two."""
         most_links = 500_000 if self.task == "ratings" else 2_000_000
-        return self.paths > 1e9 or self.links > most_links or (self.task != "links" and self.sources > 50_000)
+        return self.paths > 1e9 or self.links > most_links or (self.task != "links" and self.linked_sources > 50_000)
 
 
 class Algorithm(Section):
@@ -100,6 +117,8 @@ class Combiner(Algorithm):
     """The parameter that lists their labels."""
     learns: ClassVar[bool] = True
     """Whether it needs labels."""
+    scores_any_pair: ClassVar[bool] = True
+    """Whether it can learn from, and score, pairs that are in nobody's list."""
 
     def learn(self, lessons: Sequence[Lesson], threads: int) -> Callable[[Any, int], Any]:
         """From earlier periods, oldest first, to what scores a later pool, given a number of threads.

@@ -17,10 +17,11 @@ from kithlab.errors import KithlabError, unknown
 Entries = dict[StrictStr, dict[StrictStr, Any] | None]
 
 _ONLY_FOR: dict[str, tuple[Task, ...]] = {
-    "cutoffs": ("contacts", "items", "ratings"),
     "exclude_followers": ("contacts", "links"),
     "auc": ("contacts", "items", "links"),
     "nodes": ("contacts", "links"),
+    **dict.fromkeys(("repeats", "data.types", "data.predict", "split.negatives"), ("contacts", "items", "links")),
+    "split.refit": ("contacts", "items"),
     "recommenders": ("ratings",),
     "like_threshold": ("ratings",),
     "recommend_threshold": ("ratings",),
@@ -63,6 +64,8 @@ class Study(Section):
     recommenders: Entries | None = None
     """The user-and-item scorers whose lists a ratings study measures."""
     exclude_followers: bool = True
+    repeats: bool = False
+    """Whether what a user has had may be recommended, and counts as a hit."""
     auc: bool | None = None
     """Whether to compute the exact AUC; by default, unless the network is very large."""
     like_threshold: float | None = None
@@ -87,18 +90,26 @@ class Study(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         stated = self.model_dump(exclude_defaults=True)
-        for name, tasks in _ONLY_FOR.items():
-            if self.task not in tasks and name in (*stated, *(f"data.{key}" for key in stated["data"])):
+        inner = [f"{section}.{key}" for section in ("data", "split") for key in stated.get(section, ())]
+        # In one overall list, only hits@K has a cutoff.
+        listed: dict[str, tuple[Task, ...]] = (
+            {} if self.split.negatives else {"cutoffs": ("contacts", "items", "ratings")}
+        )
+        for name, tasks in (listed | _ONLY_FOR).items():
+            if self.task not in tasks and name in (*stated, *inner):
                 raise ValueError(f"{name} applies to task: {' or '.join(tasks)}, not {self.task}")
         if self.task == "items" and (self.data.bipartite is False or self.data.directed is False):
             raise ValueError("task: items is for users and items; for one set of ids, use task: contacts")
-        valid = metric_names(self.task, self.cutoffs)
+        valid = metric_names(self.task, self.cutoffs, bool(self.split.negatives))
         for metric in self.select or ():
             if metric not in valid:
                 hint = "; a cutoff must be listed in `cutoffs`" * ("@" in metric and self.task in ("contacts", "items"))
+                hint += "; hits@K needs split.negatives" * (metric.startswith("hits") and not self.split.negatives)
                 raise ValueError(f"select: {unknown('metric', metric, valid)}{hint}")
         if self.auc is False and "auc" in (self.select or ()):
             raise ValueError("select holds auc, but auc is false")
+        if self.auc is False and self.split.negatives:
+            raise ValueError("split.negatives are for the AUC, but auc is false")
         if self.select and self.select[0].startswith("coverage@"):
             raise ValueError(f"select: {self.select[0]} has no value per user, so it cannot come first")
         if self.task != "links" and self.top and self.top < max(self.cutoffs):

@@ -7,8 +7,9 @@ from kithlab.config.algorithm import Task
 
 BEST_PREDICTOR = "best_predictor"
 """Among the methods whose lists a ratings study measures, the label of its best rating predictor."""
-WINDOW_USERS = 5000
-"""A window is judged on a sample of this many users, so that several stay affordable."""
+WINDOW_USERS, WINDOW_LINKS = 5000, 25_000
+"""A window is judged on a sample of users, so that several stay affordable: this many, or enough for so many links."""
+_POOLED = 360
 
 
 def default_top(links: int) -> int:
@@ -39,6 +40,7 @@ class Rules:
     """At most; the data may allow fewer."""
     choose_on_windows: bool = False
     """Whether those that reach into validation join it in choosing."""
+    any_pair: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,15 @@ class Protocol:
     """None leaves the length of an overall list to the size of the split."""
     auc: bool = False
     pool_depth: int = 0
-    """How much of each ranker's list per user goes into the pool."""
+    """How much of each ranker's list per user goes into the pool, at most."""
     like_threshold: float | None = None
     recommend_threshold: float | None = None
+    negatives: bool = False
+    """Whether the test links are set against given pairs."""
+
+    def depth_for(self, rankers: int) -> int:
+        """The heads of many lists hold all that is worth ranking."""
+        return min(self.pool_depth, max(_POOLED // max(rankers, 1), 30, 2 * max(self.cutoffs, default=0)))
 
     @property
     def validated(self) -> bool:
@@ -71,21 +79,41 @@ class Protocol:
         return self.task == "links"
 
     @property
+    def any_pair(self) -> bool:
+        """Whether the winner is to tell links from other pairs anywhere, not at the top of a list."""
+        return of_pairs(self.select[0])
+
+    @property
     def every_auc(self) -> bool:
         """An AUC visits every candidate, so a whole sweep gets it only where the sweep is the result."""
-        return self.auc and ("auc" in self.select or not self.validated)
+        return self.auc and (any(map(of_pairs, self.select)) or not self.validated)
 
 
+APART = ("recall@", "ndcg@", "average_precision")
+"""These are also given for known and for new nodes apart."""
 _AT_CUTOFF = ("precision", "reciprocal_precision", "recall", "ndcg", "map", "mrr", "epc", "coverage")
 
 
-def metric_names(task: Task, cutoffs: Sequence[int]) -> list[str]:
+def of_pairs(metric: str) -> bool:
+    return metric == "auc" or metric.startswith("hits@")
+
+
+def metric_names(task: Task, cutoffs: Sequence[int], negatives: bool = False) -> list[str]:
+    """Those that can select."""
+    by_pairs = ["auc", *(f"hits@{k}" for k in cutoffs if negatives)]
     if task == "links":
-        return ["average_precision", "best_f1", "auc"]
+        return ["average_precision", "best_f1", *by_pairs]
     if task == "ratings":
         return ["rmse", "mae", "accuracy", "precision", "recall", "f1", "coverage"]
     names = [name for name in _AT_CUTOFF if task != "items" or "reciprocal" not in name]
-    return [f"{name}@{k}" for k in cutoffs for name in names] + ["auc"]
+    return [f"{name}@{k}" for k in cutoffs for name in names] + by_pairs
+
+
+def reported_metrics(task: Task, cutoffs: Sequence[int]) -> list[str]:
+    """All that a leaderboard may have, in its order."""
+    own = metric_names(task, cutoffs, negatives=True)
+    apart = [name for name in own if name.startswith(APART)]
+    return [*own, "auc_error", *(f"{group}_{name}" for name in apart for group in ("known", "new"))]
 
 
 def sign(metric: str) -> int:

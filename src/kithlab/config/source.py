@@ -28,6 +28,7 @@ class Columns(Section):
     item: Column | None = None
     rating: Column | None = None
     time: Column | None = None
+    type: Column | None = None
 
 
 class Source(Section):
@@ -56,11 +57,20 @@ class Source(Section):
     member_separator: str | None = Field(default=None, min_length=1)
     max_group_size: int = Field(default=50, ge=2)
 
+    # For a column of event types: the weight of each, and those that are to be predicted.
+    types: dict[str, Annotated[float, Field(allow_inf_nan=False)]] | None = Field(default=None, min_length=1)
+    predict: tuple[str, ...] | None = Field(default=None, min_length=1)
+
     scale: tuple[float, float] | None = None
     levels: int | None = Field(default=None, ge=2, le=101)
     max_user_ratings: int | None = Field(default=None, ge=1)
 
-    @field_validator("missing", mode="before")
+    @field_validator("types", mode="before")
+    @classmethod
+    def _keys_as_cells(cls, stated: Any) -> Any:
+        return {str(name): weight for name, weight in stated.items()} if isinstance(stated, dict) else stated
+
+    @field_validator("missing", "predict", mode="before")
     @classmethod
     def _as_cells(cls, stated: Any) -> Any:
         """YAML has made numbers, dates and nulls of some of them."""
@@ -82,6 +92,8 @@ class Source(Section):
             raise ValueError("give exactly one of path, url and name")
         if self.url and not self.sha256:
             raise ValueError("a url needs its sha256")
+        if bool(self.types or self.predict) != bool(self.columns.type):
+            raise ValueError("columns.type, the column of event types, goes together with types or predict")
         if self.scale and self.scale[0] >= self.scale[1]:
             raise ValueError("scale is [lowest, highest]")
         return self
@@ -90,6 +102,12 @@ class Source(Section):
     def reading(self) -> dict[str, Any]:
         """The keys that say how to read a file, and not where it is."""
         return self.model_dump(mode="json", exclude_defaults=True, exclude={"path", "url", "sha256", "member", "name"})
+
+    @property
+    def used_names(self) -> list[str]:
+        """What the header of a file that was read calls the columns that have a role."""
+        places = [place for _, place in self.columns if isinstance(place, int)]
+        return [self.training_header[each - 1] for each in places if self.training_header]
 
     def id_names(self, side: str) -> list[str]:
         """What the header of a file that was read calls the ids of a side."""
@@ -102,6 +120,8 @@ class TableColumns(Section):
     id: Column | None = None
     label: Column | None = None
     """`none` for no label."""
+    attributes: tuple[Column, ...] | None = None
+    """Those that methods may learn from."""
 
 
 class TableSource(Section):

@@ -24,12 +24,20 @@ class Events:
     time: FloatArray | None = None
     given: BoolArray | None = None
     """Which rows come from a given test file."""
+    validating: BoolArray | None = None
+    """Which come from a given validation file."""
+    wanted: BoolArray | None = None
+    """Which are of a type that is to be predicted, if not all are."""
 
     def __len__(self) -> int:
         return len(self.first)
 
     def take(self, kept: BoolArray | IntArray | slice) -> "Events":
         return replace(self, **{name: column[kept] for name, column in vars(self).items() if column is not None})
+
+    def followed_by(self, later: "Events") -> "Events":
+        columns = {name: np.append(own, vars(later)[name]) for name, own in vars(self).items() if own is not None}
+        return replace(self, **columns)
 
     def without_given(self) -> "Events":
         return self if self.given is None else self.take(~self.given)
@@ -65,6 +73,27 @@ class Dataset:
     """What to call the data, and its test file, in a message."""
     tables: dict[str, Attributes] = field(default_factory=dict)
     """Of the `items` and `users`, or of the `nodes`."""
+    repeats: bool = False
+    """Whether what a user has had may be recommended, and counts as a hit."""
+    negatives: Events | None = None
+    """Given pairs that the test links are set against."""
+
+    @property
+    def linked_can_come(self) -> bool:
+        """Whether a pair that has events can be a candidate."""
+        return self.repeats or self.events.wanted is not None
+
+    def with_tables(self, tables: dict[str, Attributes]) -> "Dataset":
+        """Whoever has attributes has an id, with or without an event. Only known items can have predicted ratings."""
+        if self.scale or not (more := {side: table.described for side, table in tables.items() if table.features}):
+            return replace(self, tables=tables)
+        ids, codes = self.ids.widened(more)
+        events, negatives = (
+            None if each is None else replace(each, first=codes[each.first], second=codes[each.second])
+            for each in (self.events, self.negatives)
+        )
+        assert events is not None
+        return replace(self, ids=ids, events=events, negatives=negatives, tables=tables)
 
     def moment(self, time: float) -> str:
         if self.time_kind != "date":
@@ -85,3 +114,5 @@ class Fold:
     held_out: Events
     span: tuple[float, float] = (np.inf, np.inf)
     """When the held-out part begins and ends. A random carve of the training part comes before all else."""
+    since: Events | None = None
+    """Later than what is seen: no model learns from these, but they are part of their users' histories."""

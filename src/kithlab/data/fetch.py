@@ -43,9 +43,9 @@ def locate(source: Source) -> tuple[Path, Source]:
         raise KithlabError(f"{error.filename or path}: {error.strerror or error}") from None
 
 
-def content_hashes(source: Source, test: str | None, tables: Mapping[str, TableSource] = {}) -> list[str]:
-    """Of a study's data file, and any test file and tables. Times and sizes can stay while they change."""
-    files = [locate(each)[0] for each in ([source, Source(path=test)] if test else [source])]
+def content_hashes(source: Source, given: Mapping[str, str], tables: Mapping[str, TableSource] = {}) -> list[str]:
+    """Of a study's data file, and its split's files and its tables. Times and sizes can stay while they change."""
+    files = [locate(each)[0] for each in (source, *(Source(path=file) for file in given.values()))]
     return list(map(_content_hash, [*files, *map(table_file, tables.values())]))
 
 

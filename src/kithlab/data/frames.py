@@ -45,6 +45,7 @@ class Frame:
         stated = {key: value for key, value in keys.items() if value is not None}
         noted, foreign = self.frame.attrs.get("kithlab", {}), () if task == "ratings" else ("scale", "levels")
         self.keys = {key: value for key, value in noted.items() if key not in foreign} | stated
+        self.keys |= {"columns": noted["columns"] | dict(self.keys["columns"])} if "columns" in noted else {}
         self.table = as_arrow(self.frame)
         if not self.table.num_rows:
             raise KithlabError(f"{NAME}: there are no rows of data")

@@ -1,6 +1,6 @@
 """Ids are text. Inside, each is a code that follows from the set of ids alone, never from row order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -63,3 +63,13 @@ class Ids:
         (users, user_codes), (items, item_codes) = encode(*firsts), encode(*seconds)
         hashes = np.concatenate([hash_ids(users, seed), salted(hash_ids(items, seed), "item")])
         return cls(pa.concat_arrays([users, items]), hashes, len(users), seed), user_codes, item_codes + len(users)
+
+    def widened(self, more: Mapping[str, pa.Array]) -> tuple[Self, IntArray]:
+        """With more `users`, `items` or `nodes`. Also the new code of each old one."""
+        if self.users is None:
+            firsts = seconds = [self.text, more.get("nodes", self.text[:0])]
+        else:
+            firsts = [self.text[: self.users], more.get("users", self.text[:0])]
+            seconds = [self.text[self.users :], more.get("items", self.text[:0])]
+        ids, first, second = self.of(firsts, seconds, self.users is not None, self.seed)
+        return ids, np.append(first[: len(firsts[0])], second[: len(self.text) - len(firsts[0])])

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kithlab.base.arrays import IntArray
 from kithlab.config.source import Source, TableSource
 from kithlab.data.attributes import Attributes
 from kithlab.data.fetch import table_file
@@ -29,14 +30,14 @@ class _Wanted(NamedTuple):
     names: set[str]
 
 
-def read_attributes(stated: Any, side: str, ids: Ids, heading: Iterable[str]) -> tuple[Attributes, str]:
-    """From a TableSource or a frame. `heading` is what the log calls these ids. Also says in words what was found."""
+def read_attributes(stated: Any, side: str, ids: Ids, log: Source) -> tuple[Attributes, str]:
+    """From a TableSource or a frame. `log` is how the log was read. Also says in words what was found."""
     if (side == "nodes") != (ids.users is None):
         kinds = "one set of ids, so its table is `nodes`" if ids.users is None else "users and items"
         raise KithlabError(f"{side}: the log has {kinds}. If that is wrong, see data.bipartite")
     known = ids.text[ids.users or 0 :] if side != "users" else ids.text[: ids.users]
     columns = stated.columns if isinstance(stated, TableSource) else TableSource(path="").columns
-    table, key = _opened(stated, _Wanted(side, known, set(map(folded, heading))), columns.id)
+    table, key = _opened(stated, _Wanted(side, known, set(map(folded, log.id_names(side)))), columns.id)
     names = table.names or []
     names = [name if name and names.count(name) == 1 else f"column {place}" for place, name in enumerate(names, 1)]
     names += [f"column {place + 1}" for place in range(len(names), len(table.columns))]
@@ -53,14 +54,33 @@ def read_attributes(stated: Any, side: str, ids: Ids, heading: Iterable[str]) ->
     order = np.argsort(np.asarray(cells[label].is_null()) if label in cells else np.zeros(len(keys)), kind="stable")
     distinct = pc.unique(keys).drop_null()
     rows = order[pc.index_in(distinct, keys.take(order)).to_numpy()]
+    if columns.attributes is None:
+        is_log = all(folded(name) in map(folded, names) for name in log.id_names("both") or ["?"])
+        is_log |= isinstance(stated, TableSource) and stated.path == log.path
+        roles = {place for place in cells if folded(names[place]) in map(folded, log.used_names)} if is_log else set()
+        firsts = rows[pc.index_in(keys, distinct).fill_null(0).to_numpy()]
+        # An item's title says what it is, but a person's name does not.
+        usable = [
+            place
+            for place, each in cells.items()
+            if (side == "items" if place == label else place not in roles and _of_the_id(each, firsts, is_log))
+        ]
+    else:
+        usable = [_place(table, column) for column in columns.attributes]
+    own = {names[place]: each.take(rows) for place, each in cells.items()}
     found = Attributes(
-        distinct,
-        {names[place]: each.take(rows) for place, each in cells.items()},
-        names[label] if label in cells else None,
+        distinct, own, names[label] if label in cells else None, [names[place] for place in cells if place in usable]
     )
     words = f"id = {table.describe(key)}, label = {table.describe(label) if label in cells else 'none'}; "
     words += f"it has {_among(known, distinct):,} of the log's {len(known):,} {side}"
     return found, words + f", and {len(keys) - len(rows):,} rows that repeat an id" * (len(keys) > len(rows))
+
+
+def _of_the_id(cells: pa.Array, firsts: IntArray, is_log: bool) -> bool:
+    """Whether an id's rows agree. What belongs to an event, such as an invoice, would give the test's events away."""
+    later = firsts != np.arange(len(firsts))
+    agreeing = flags(pc.equal(cells.fill_null(""), cells.take(firsts).fill_null("")))
+    return bool(later.any() and agreeing[later].mean() >= 0.9 if is_log else agreeing.mean() >= 0.9)
 
 
 def ids_in(file: Path, known: Iterable[Any]) -> list[str]:

@@ -1,14 +1,11 @@
 """Cutting a dataset into folds: by time, by each user's history, or by a hash of the two ids."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, datetime
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
 from kithlab.base.arrays import Array, BoolArray, FloatArray, HashArray, IntArray
 from kithlab.base.hashing import pair_hash, salted, uniform
@@ -16,9 +13,7 @@ from kithlab.base.pairs import distinct, order_by, oriented, pair_keys, run_star
 from kithlab.config.protocol import window_names
 from kithlab.config.split import Split
 from kithlab.data.dataset import Dataset, Events, Fold
-from kithlab.data.reading.cells import read_numbers
-from kithlab.data.reading.table import TEXT, Column, Table
-from kithlab.data.reading.times import TimeKind, read_times
+from kithlab.data.moments import parse_cut
 from kithlab.errors import KithlabError
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
@@ -29,7 +24,7 @@ JUDGED_ON = {"validation": VALIDATION, "test": TEST}
 _WINDOW_SHARE = 1 / 7
 # How many lengths before validation each window starts and ends. One runs up to the test, to look as far ahead.
 _WINDOWS = ((1, 0), (2, 1), (3, 2), (0.5, -0.5), (1.5, 0.5), (2.5, 1.5), (1, -np.inf))
-_MOST_CARVES = 3
+_MOST_CARVES, _TENTHS = 3, 10
 _SAMPLED_EVENTS = 300_000
 
 
@@ -43,9 +38,9 @@ def parts_by_lot(first: HashArray, second: HashArray, split: Split, number: int)
     tested, validated = pair_lots(first, second, "test"), pair_lots(first, second, "validation")
     if split.method == "kfold":
         in_test = ((number - 1) / split.folds <= tested) & (tested < number / split.folds)
-        return np.where(validated < split.validation, VALIDATION, TEST * in_test).astype(np.int8)
+        return np.where(validated < split.validation_share, VALIDATION, TEST * in_test).astype(np.int8)
     share = 0 if isinstance(split.test, str) else split.test
-    return np.where(tested < share, TEST, validated < split.validation / (1 - share)).astype(np.int8)
+    return np.where(tested < share, TEST, validated < split.validation_share / (1 - share)).astype(np.int8)
 
 
 def cut_at(dates: FloatArray, earlier: float, before: float = np.inf) -> float:
@@ -56,28 +51,13 @@ def cut_at(dates: FloatArray, earlier: float, before: float = np.inf) -> float:
     return float(distinct[1:][np.abs(np.cumsum(counts)[:-1] - earlier).argmin()])
 
 
-def parse_cut(value: int | float | str | date | datetime, time_kind: TimeKind | None) -> float:
-    """A split's `validation_from` or `test_from` on the axis of the log's times."""
-    if time_kind is None:
-        raise KithlabError(f"the split is cut at {value}, but the data has no time column")
-    text = value.isoformat() if isinstance(value, date) else str(value).strip()
-    column = Column(pa.array([text], TEXT), "cut", lambda _: "split", Table("split", [], None, str))
-    with suppress(KithlabError):
-        if time_kind == "number":
-            return float(read_numbers(column)[0])
-        if re.fullmatch(r"\d{4}(\.0)?", text):
-            return float(np.datetime64(text[:4], "s").astype(int))
-        values, kind = read_times(column)
-        if kind == "date" and not column.table.questions:
-            return float(values[0])
-    needed = "a year, a date such as 2017-06-30 or a Unix time" if time_kind == "date" else "a plain number"
-    raise KithlabError(column.about(0, f"must be {needed}, to be compared with the data's times"))
-
-
 def link_dates(dataset: Dataset) -> FloatArray:
-    """When each link first appears. Shares of time are shares of these."""
+    """When each link first appears, or under `repeats` each event. Shares of time are shares of these."""
     events = dataset.events.without_given()
     events = events if dataset.scale or events.value is None else events.take(events.value > 0)
+    events = events if events.wanted is None or not events.wanted.any() else events.take(events.wanted)
+    if dataset.repeats:
+        return np.asarray(events.time)
     keys = pair_keys(*oriented(events.first, events.second, dataset.directed))
     order = order_by(keys)
     return np.minimum.reduceat(np.asarray(events.time)[order], run_starts(keys[order]))
@@ -120,7 +100,9 @@ def histories_can_be_cut(dataset: Dataset) -> bool:
     drawn[events.first.min()] = True
     places, test = places_in_history(events.take(drawn[events.first]), hashes, counted=False), float(split.test)
     tested = np.mean(places >= -test)
-    return bool(tested > test / 5 and np.mean(places >= -test - split.validation) - tested > split.validation / 5)
+    return bool(
+        tested > test / 5 and np.mean(places >= -test - split.validation_share) - tested > split.validation_share / 5
+    )
 
 
 class Splitter:
@@ -142,20 +124,48 @@ class Splitter:
             return places_in_history(self.events, self.dataset.ids.hashes, self.split.counted)
         return np.asarray(self.events.time)
 
+    @cached_property
+    def ends(self) -> tuple[HashArray, HashArray]:
+        """What lots are drawn by. A pair's events stay together, unless some of them are to foretell the others."""
+        events, dataset = self.events, self.dataset
+        first, second = dataset.ids.hashes[events.first], dataset.ids.hashes[events.second]
+        if not dataset.linked_can_come:
+            return first, second
+        turn = np.zeros(len(events), int) if events.wanted is None else events.wanted.astype(int)
+        if dataset.repeats:
+            keys = pair_keys(*oriented(events.first, events.second, dataset.directed))
+            ties = [
+                each for each in (events.given, events.validating, events.time, events.value, turn) if each is not None
+            ]
+            starts = run_starts(keys[order := order_by(keys, *ties)])
+            turn[order] = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+            if not self.cuts and not (turn if events.given is None else turn[~events.given]).any():
+                raise KithlabError(
+                    f"{dataset.files[0]}: no pair has two rows, so there are no repeats to learn or choose by"
+                )
+        return pair_hash(first, turn.astype(np.uint64)), pair_hash(second, turn.astype(np.uint64))
+
     def _cuts(self) -> dict[str, float]:
         split, times, given = self.split, self.events.time, self.events.given
         if split.method in ("temporal", "last") and times is None:
             raise KithlabError(f"a {split.method} split needs a time column; see data.columns")
         if split.method == "last":
             return {
-                "validation_from": -round(float(split.test) + split.validation, 12),
+                "validation_from": -round(float(split.test) + split.validation_share, 12),
                 "test_from": -float(split.test),
             }
+        if (validating := self.events.validating) is not None and given is not None:
+            if times is None or not validating.any() or not (before := ~(validating | given)).any():
+                return {}
+            first = float(times[validating].min())
+            return {"validation_from": first} if first > np.quantile(times[before], 0.99, method="nearest") else {}
         if given is not None and times is not None and split.validation:
             # Validation should look like the test: the latest rows if the test file follows them, strays aside.
             start = np.quantile(times[given], 0.01, method="nearest") if given.any() else np.inf
             later = start >= np.quantile(times[~given], 0.99, method="nearest") and np.ptp(self.dates) > 0
-            return {"validation_from": cut_at(self.dates, (1 - split.validation) * len(self.dates))} if later else {}
+            return (
+                {"validation_from": cut_at(self.dates, (1 - split.validation_share) * len(self.dates))} if later else {}
+            )
         return self._temporal_cuts() if split.method == "temporal" else {}
 
     def _temporal_cuts(self) -> dict[str, float]:
@@ -168,18 +178,18 @@ class Splitter:
         if not split.validation:
             return {"test_from": test}
         if split.validation_from is None:
-            validation = cut_at(dates, np.count_nonzero(dates < test) - split.validation * len(dates), test)
+            validation = cut_at(dates, np.count_nonzero(dates < test) - split.validation_share * len(dates), test)
         elif (validation := parse_cut(split.validation_from, dataset.time_kind)) >= test:
             start = dataset.moment(test)
             raise KithlabError(f"validation_from must come before the test part, which starts at {start}")
         return {"validation_from": validation, "test_from": test}
 
-    def folds(self, number: int, windows: int) -> Iterator[Fold]:
+    def folds(self, number: int, windows: int, any_pair: bool = False) -> Iterator[Fold]:
         """One fold's stages, and then at most so many earlier windows."""
-        events, hashes = self.events, self.dataset.ids.hashes
-        ends, test_from = (hashes[events.first], hashes[events.second]), self.cuts.get("test_from", np.inf)
+        events, ends, test_from = self.events, self.ends, self.cuts.get("test_from", np.inf)
         starts = (self.cuts.get("validation_from", test_from), test_from) if self.cuts else (0, 1)
         parts = np.searchsorted(starts, self.clock, "right") if self.cuts else parts_by_lot(*ends, self.split, number)
+        parts = parts if events.validating is None else np.where(events.validating, VALIDATION, TRAIN)
         parts = parts if events.given is None else np.where(events.given, TEST, parts)
 
         def fold(stage: str, seen: BoolArray, held_out: BoolArray, span: tuple[float, float]) -> Fold:
@@ -187,7 +197,9 @@ class Splitter:
 
         for stage in self.split.stages:
             part = JUDGED_ON[stage]
-            yield fold(stage, parts < part, parts == part, (starts[part - 1], (*starts, np.inf)[part]))
+            frozen = part == TEST and not self.split.refit and bool(self.split.validation)
+            cut = fold(stage, parts < part - frozen, parts == part, (starts[part - 1], (*starts, np.inf)[part]))
+            yield replace(cut, since=events.take(parts == VALIDATION)) if frozen else cut
         spans, names = self._spans(windows) if self.cuts else [], window_names(windows)
         for name, (start, end) in zip(names, spans, strict=False):
             within = (start <= self.clock) & (self.clock < end) & (parts < TEST)
@@ -196,6 +208,11 @@ class Splitter:
             for name in names[len(spans) :][:_MOST_CARVES]:
                 carved = pair_lots(*ends, name) < _WINDOW_SHARE
                 yield fold(name, (parts == TRAIN) & ~carved, (parts == TRAIN) & carved, (-np.inf, -np.inf))
+        if any_pair and not self.cuts:
+            # Each tenth of what the test sees is hidden in turn. These hold validation, so they teach only after it.
+            tenth = (pair_lots(*ends, "tenths") * _TENTHS).astype(int)
+            for place, name in enumerate(names[_MOST_CARVES:]):
+                yield fold(name, (parts < TEST) & (tenth != place), (parts < TEST) & (tenth == place), starts)
 
     def _spans(self, windows: int) -> list[tuple[float, float]]:
         """From the latest back. One that reaches into validation teaches only for the test."""
@@ -213,7 +230,7 @@ class Splitter:
         if lengths == -np.inf:
             return test
         if self.split.method == "last":
-            place = validation - lengths * self.split.validation
+            place = validation - lengths * self.split.validation_share
             return float(np.floor(place)) if self.split.counted else round(place, 12)
         earlier = np.count_nonzero(self.dates < validation) * (1 - lengths * _WINDOW_SHARE)
         return cut_at(self.dates, earlier, validation if lengths > 0 else test) if lengths else validation

@@ -25,7 +25,7 @@ def verdict(board: pd.DataFrame, study: Outline, stages: Sequence[Mapping[str, A
     """For the summary. `stages` are the split's sizes by fold and stage, and `users` those judged on test."""
     metric, rows = study.metric, board.set_index("algorithm")
     winner, first = rows.index[0], rows.iloc[0]
-    sizes = pd.DataFrame(stages).groupby("stage").sum(numeric_only=True)
+    sizes = pd.DataFrame(stages).groupby("stage").sum(numeric_only=True).astype(int)
     labels, test = sizes.get("relevant", sizes["held_out"]), sizes.loc["test"].to_dict()
     held_out, judged, hits = int(test["held_out"]), int(labels["test"]), int(first["hits"]) if "hits" in first else None
     # The folds share their validation part.
@@ -53,6 +53,19 @@ def verdict(board: pd.DataFrame, study: Outline, stages: Sequence[Mapping[str, A
         causes = _UNJUDGED | (_UNJUDGED_ITEMS if study.task == "items" else {})
         why = " and ".join(f"{test[name]:,} {reason}" for name, reason in causes.items() if test.get(name))
         words.append(f"{per_cent(unjudged / held_out)} of all {held_out:,} test {noun}s could not be judged: {why}.")
+    if new := test.get("relevant_with_a_new_node"):
+        words.append(f"{new:,} of those judged have an end with no earlier {noun}{_apart(first, study)}.")
+    idle = test.get("targets_with_no_link", 0)
+    if study.auc and not study.negatives and idle > test["nodes"] / 100:
+        things = _counted(idle // study.folds, "item" if study.bipartite else "node")
+        words.append(f"The candidates include {things} with no earlier {noun}, which can flatter an AUC.")
+    if negatives := test.get("negatives"):
+        unused = test["negatives_that_are_links_or_no_candidates"]
+        words.append(
+            f"They are set against {_counted(negatives, 'given negative')}"
+            + f"; {unused:,} more are links, or no candidates" * bool(unused)
+            + "."
+        )
     if repeats := test.get("repeats_of_a_known_link"):
         words.append(f"Only new {noun}s count, which leaves out {_counted(repeats, 'known one')} that came again.")
     if not study.validated:
@@ -70,6 +83,12 @@ def verdict(board: pd.DataFrame, study: Outline, stages: Sequence[Mapping[str, A
         "rests_on": counts | {"unjudged_share": unjudged / held_out},
         "cautions": list(_cautions(rows, study)),
     }
+
+
+def _apart(row: Any, study: Outline) -> str:
+    metric = "average_precision" if study.overall else f"recall@{study.cutoff}"
+    known = f", and {row[f'known_{metric}']:.4g} on the others" if f"known_{metric}" in row else ""
+    return f": the winner's {metric} is {row[f'new_{metric}']:.4g} on these{known}"
 
 
 def _rivals(rows: pd.DataFrame, study: Outline) -> Iterator[str]:

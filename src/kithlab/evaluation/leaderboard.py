@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kithlab.base.arrays import FloatArray
-from kithlab.config.protocol import Protocol, merit, metric_names, sign
+from kithlab.config.protocol import Protocol, merit, reported_metrics, sign
 from kithlab.evaluation.uncertainty import holm, margin, paired_p_value
 
 LEVEL = 0.05
@@ -72,13 +72,19 @@ def leaderboard(entries: Mapping[str, Entry], protocol: Protocol) -> pd.DataFram
     figure = pd.Series({label: entry.by_fold(protocol.stages[0])[metric].mean() for label, entry in entries.items()})
     order = ranks_by(metric, figure).sort_values(kind="stable").index
     means = pd.DataFrame({label: tests[label].mean() for label in order}).T
-    names = [name for name in dict.fromkeys([metric, *metric_names(protocol.task, protocol.cutoffs)]) if name in means]
+    names = [
+        name for name in dict.fromkeys([metric, *reported_metrics(protocol.task, protocol.cutoffs)]) if name in means
+    ]
 
     board = pd.DataFrame({"params": {label: most_often(entries[label].chosen) for label in order}})
     if protocol.validated:
         board[f"validation_{metric}"] = figure
     board = pd.concat([board, means[names[:1]], certainty(entries, means[metric], metric), means[names[1:]]], axis=1)
     if several:
+        if "auc_error" in names:
+            # Each fold draws a sample of its own.
+            board["auc_error"] /= protocol.folds**0.5
+            names.remove("auc_error")
         spreads = pd.DataFrame({label: tests[label].std() for label in order}).T[names]
         ranks = pd.DataFrame({name: ranks_by(name, means[name]).astype("Int64") for name in names})
         board = pd.concat([board, spreads.add_suffix("_sd"), ranks.add_suffix("_rank")], axis=1)
@@ -108,7 +114,10 @@ def certainty(entries: Mapping[str, Entry], figures: "pd.Series[float]", metric:
 
 
 def _p_value(first: tuple[float, FloatArray], second: tuple[float, FloatArray]) -> float:
-    return paired_p_value(first[0] - second[0], first[1] - second[1])
+    """The first units are groups of sampled negatives, which an exact figure does not have."""
+    units = max(len(first[1]), len(second[1]))
+    own, other = (np.pad(shifts, (units - len(shifts), 0)) for _, shifts in (first, second))
+    return paired_p_value(first[0] - second[0], own - other)
 
 
 def pairwise_tests(entries: Mapping[str, Entry], board: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -16,7 +16,7 @@ TEN_MEASURES = (
     *("euclidean", "manhattan", "sorensen", "canberra", "lorentzian", "divergence"),
 )
 CLASSIFIERS = ("knn_classifier", "decision_tree", "adaboost")
-BASELINES = ("random", "popularity", "global_mean", "user_mean", "item_mean")
+BASELINES = ("random", "popularity", "most_frequent", "most_recent", "global_mean", "user_mean", "item_mean")
 
 
 def low_coverage(coverage: float, word: str = "coverage") -> str:

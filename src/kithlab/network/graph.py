@@ -10,7 +10,7 @@ from scipy import sparse
 
 from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray, Sparse
 from kithlab.base.pairs import order_by, oriented, pair_ends, pair_keys, run_starts
-from kithlab.data.attributes import by_node
+from kithlab.data.attributes import by_node, terms_by_code
 from kithlab.data.dataset import FINAL, Events, Fold
 from kithlab.errors import KithlabError
 
@@ -30,13 +30,15 @@ class Links:
     weight: FloatArray
     first: FloatArray | None = None
     last: FloatArray | None = None
+    wanted: BoolArray | None = None
+    """Which have an event of a type that is to be predicted, if not all do."""
 
     @classmethod
     def with_foes(cls, events: Events, directed: bool) -> tuple[Self, Self]:
         """Merge repeated pairs and drop self-loops. The pairs that weigh 0 or less are no links, and come second."""
         (source, target), weight, time = oriented(events.first, events.second, directed), events.value, events.time
         keys = pair_keys(source, target)
-        if weight is None and time is None:
+        if weight is None and time is None and events.wanted is None:
             # With nothing to carry along, the keys themselves are sorted, which is several times faster.
             keys = np.sort(keys[source != target])
             starts = run_starts(keys)
@@ -48,6 +50,8 @@ class Links:
         starts = run_starts(keys[order])
         weight = np.ones(len(order)) if weight is None else weight[order].astype(np.float64)
         pairs = cls(source[order[starts]], target[order[starts]], np.add.reduceat(weight, starts))
+        if events.wanted is not None:
+            pairs = replace(pairs, wanted=np.logical_or.reduceat(events.wanted[order] & (weight > 0), starts))
         if time is not None:
             # An event that speaks against a link does not make it fresh.
             time = np.where(weight > 0, time[order], np.nan)
@@ -130,30 +134,52 @@ class Graph:
     """Each column of the study's tables as text, with a row for each node."""
     time_unit: float | None = None
     """What ages are shares of; by default the span of these links."""
+    terms: Sparse | None = None
+    """The attributes that scorers can use: a row for each node, and a column for each tag, word or band of numbers."""
+    repeats: bool = False
+    events: Events | None = None
+    """Where linked pairs can be candidates, the single events that speak for a link."""
+    later: "Graph | None" = None
+    """Under `refit: false`, the same nodes with the validation links too."""
     _matrices: dict[tuple[Orientation, bool, float | None], Sparse] = field(
         default_factory=dict, init=False, repr=False
     )
 
     @classmethod
     def seen_in(cls, fold: Fold, keep_unseen: bool = False, exclude_followers: bool = True) -> Self:
-        ids, directed = fold.seen.ids, fold.seen.directed
-        (links, foes), hashes = Links.with_foes(fold.seen.events, directed), ids.hashes
+        seen, ids, directed, hashes = fold.seen, fold.seen.ids, fold.seen.directed, fold.seen.ids.hashes
+        logs = [seen.events] if fold.since is None else [seen.events, seen.events.followed_by(fold.since)]
+        merged = [Links.with_foes(events, directed) for events in logs]
         is_item = None if ids.users is None else np.arange(len(hashes)) >= ids.users
-        degree = np.bincount(links.source, minlength=len(hashes))
-        degree += np.bincount(links.target, minlength=len(hashes))
+        degrees = [sum(np.bincount(end, minlength=len(hashes)) for end in (a.source, a.target)) for a, _ in merged]
+        degree, known = np.asarray(degrees[0]), np.asarray(sum(degrees)) > 0
+        if (terms := terms_by_code(seen.tables, ids.text, ids.users)) is not None and not seen.scale:
+            known |= np.diff(terms.indptr) > 0
         nodes = np.argsort(hashes)
         # One integer key sorts several times faster than three keys in turn.
         standing = degree if is_item is None else degree + is_item * (degree.max() + 1)
         nodes = nodes[np.argsort(pair_keys(-standing[nodes], np.arange(len(nodes))))]
-        nodes = (nodes if keep_unseen else nodes[degree[nodes] > 0]).astype(np.int32)
-        local = local_codes(nodes, len(hashes))
-        links, foes = links.among(local), foes.among(local)
-        barred = pattern_of(foes.source, foes.target, len(nodes))
-        barred = barred if directed else barred + barred.T
+        nodes = (nodes if keep_unseen else nodes[known[nodes]]).astype(np.int32)
+        local, text = local_codes(nodes, len(hashes)), ids.text.take(nodes)
         items = None if is_item is None else int(is_item[nodes].sum())
-        hashes, text = hashes[nodes], ids.text.take(nodes)
-        place, attributes = (fold.number, fold.stage), by_node(fold.seen.tables, text, items)
-        return cls(links, barred, nodes, hashes, directed, items, exclude_followers, text, *place, attributes)
+        shared: dict[str, Any] = {"nodes": nodes, "hashes": hashes[nodes], "directed": directed, "items": items}
+        shared |= {"exclude_followers": exclude_followers and not seen.repeats, "repeats": seen.repeats}
+        shared |= {"ids": text, "fold": fold.number, "stage": fold.stage}
+        shared |= {"attributes": by_node(seen.tables, text, items), "terms": None if terms is None else terms[nodes]}
+        graph = None
+        for events, (links, foes) in zip(logs[::-1], merged[::-1], strict=True):
+            foes = foes.among(local)
+            barred = pattern_of(foes.source, foes.target, len(nodes))
+            single = _for_links(events, local, directed) if seen.linked_can_come else None
+            barred = barred if directed else barred + barred.T
+            graph = cls(links.among(local), barred, **shared, events=single, later=graph)
+        assert graph
+        return graph
+
+    @property
+    def history(self) -> "Graph":
+        """What each source has had. A scorer learns from the graph itself, and asks with this."""
+        return self.later or self
 
     @property
     def size(self) -> int:
@@ -164,6 +190,11 @@ class Graph:
         """Nodes below this number can be recommended."""
         return self.size if self.items is None else self.items
 
+    @cached_property
+    def linked(self) -> int:
+        """How many targets have a link. They come first."""
+        return int(np.count_nonzero(~self.new[: self.targets]))
+
     @property
     def sources(self) -> IntArray:
         """The nodes that get recommendations."""
@@ -173,6 +204,10 @@ class Graph:
     def seed(self) -> int:
         """A seed for libraries, drawn from the study's seed."""
         return int(self.hashes[0] >> np.uint64(33))
+
+    @property
+    def identity(self) -> Sparse:
+        return sparse.eye_array(self.size, format="csr")
 
     def adjacency(self, orientation: Orientation, weighted: bool = False, half_life: float | None = None) -> Sparse:
         """Row u holds Γ(u): ones, or weights, times `recency(half_life)`. Treat it as read-only."""
@@ -213,11 +248,15 @@ class Graph:
         start, end = self.span
         return (end - np.clip(times, start, end)) / (self.time_unit or end - start or 1)
 
-    def recency(self, half_life: float) -> FloatArray:
-        """Per link: halves with each `half_life` of age since its last event."""
-        if self.links.last is None:
+    def left_of(self, times: FloatArray | None, half_life: float) -> FloatArray:
+        """What is left of events at these times, if it halves with each `half_life` of age."""
+        if times is None:
             raise KithlabError("half_life needs a time column")
-        return np.maximum(0.5 ** (self.age(self.links.last) / half_life), _FAINTEST)
+        return np.maximum(0.5 ** (self.age(times) / half_life), _FAINTEST)
+
+    def recency(self, half_life: float) -> FloatArray:
+        """Per link: what is left of its last event."""
+        return self.left_of(self.links.last, half_life)
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -234,10 +273,41 @@ class Graph:
         return float(times[early.max(initial=-1) + 1]), float(times[-2 - late.max(initial=-1)])
 
     @cached_property
+    def new(self) -> BoolArray:
+        """Which nodes have no link at all."""
+        links = self.links
+        return np.logical_not(np.bincount(np.append(links.source, links.target), minlength=self.size))
+
+    def with_a_new_end(self, source: IntArray, target: IntArray) -> BoolArray:
+        """A source is known by its history, but a target only by what models learn from."""
+        return self.history.new[source] | self.new[target]
+
+    @property
+    def had(self) -> "Graph":
+        """The history's links that have an event of a type that is to be predicted."""
+        graph = self.history
+        return graph if graph.links.wanted is None else replace(graph, links=graph.links.take(graph.links.wanted))
+
+    @cached_property
     def excluded(self) -> Sparse:
         """Row u holds the nodes, besides u, that are no candidates for u."""
-        linked = self.adjacency("und" if self.exclude_followers and self.items is None else "out")
-        return linked + self.foes if self.foes.nnz else linked
+        if self.repeats:
+            return self.history.foes
+        linked, foes = (
+            self.had.adjacency("und" if self.exclude_followers and self.items is None else "out"),
+            self.history.foes,
+        )
+        return linked + foes if foes.nnz else linked
+
+
+def _for_links(events: Events, local: IntArray, directed: bool) -> Events:
+    """In `local_codes`, and in an order that does not depend on the file's."""
+    source, target = oriented(local[events.first], local[events.second], directed)
+    weight = np.ones(len(events)) if events.value is None else events.value
+    events = Events(source, target, weight, events.time, wanted=events.wanted)
+    events = events.take((source >= 0) & (target >= 0) & (source != target) & (weight > 0))
+    ties: list[Any] = [each for each in (events.time, events.value) if each is not None]
+    return events.take(order_by(pair_keys(events.first, events.second), *ties))
 
 
 def local_codes(nodes: IntArray, size: int) -> IntArray:

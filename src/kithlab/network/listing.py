@@ -83,6 +83,8 @@ class Listing:
     bins: IntArray = field(default_factory=lambda: np.empty(0, np.int64))
     thresholds: FloatArray | None = None
     """What the candidates in `bins` were counted against."""
+    misses: FloatArray | None = None
+    """The scores of a lineup's negatives, if `bins` counts these and not all candidates."""
 
     def __len__(self) -> int:
         return len(self.source)

@@ -1,13 +1,18 @@
 """Metrics of one list per user, of one list for the whole network, and the exact AUC."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
 from kithlab.base.arrays import BoolArray, FloatArray, IntArray
+from kithlab.data.splitting import pair_lots
 from kithlab.network.holdout import RECIPROCAL, Holdout
 from kithlab.network.listing import Listing, entries
 from kithlab.network.loop.tally import bins_of
+
+_GROUPS = 20
 
 
 class UserLists:
@@ -85,8 +90,15 @@ def sample_lengths(length: int, points: int = 200) -> IntArray:
     return np.unique(np.concatenate(spread).round().astype(np.int64))
 
 
+def against_lineup(listing: Listing, scores: FloatArray, holdout: Holdout) -> Listing:
+    """With what its ROC needs, from the scores of the holdout's lineup."""
+    scores, hits = scores.astype(np.float32), holdout.lineup.hits
+    bins = np.bincount(bins_of(scores, thresholds := np.unique(scores[hits])), minlength=2 * len(thresholds) + 1)
+    return replace(listing, answers=scores[hits], bins=bins, thresholds=thresholds, misses=scores[~hits])
+
+
 class Roc:
-    """The ROC of all candidate pairs, from their counts against the relevant pairs' distinct scores."""
+    """The ROC of all candidate pairs, or of a lineup, from their counts against the relevant pairs' distinct scores."""
 
     def __init__(self, listing: Listing) -> None:
         assert listing.thresholds is not None
@@ -103,6 +115,24 @@ class Roc:
 
     def auc(self) -> float:
         return float(self.placements().mean())
+
+    def terms(self, metric: str, holdout: Holdout) -> FloatArray:
+        """For each relevant pair. It is one of the hits@K if fewer than K of the given negatives score as high."""
+        if metric == "auc":
+            return self.placements()
+        level = np.cumsum(self.negatives[::-1])[::-1][self.places]
+        return 1.0 * (level * holdout.given_count < int(metric.partition("@")[2]) * max(self.negatives.sum(), 1))
+
+    def shifts_by_misses(self, listing: Listing, metric: str, holdout: Holdout) -> FloatArray:
+        """How far the metric moves as each of some groups of a lineup's negatives is left out."""
+        assert listing.misses is not None and listing.thresholds is not None
+        lineup, hashes, rest = holdout.lineup, holdout.graph.hashes, copy(self)
+        groups = pair_lots(hashes[lineup.source], hashes[lineup.target], "groups")[~lineup.hits] * _GROUPS // 1
+        places, figures = bins_of(listing.misses, listing.thresholds), []
+        for group in range(_GROUPS):
+            rest.negatives = self.negatives - np.bincount(places[groups == group], minlength=len(self.negatives))
+            figures.append(rest.terms(metric, holdout).mean())
+        return np.asarray(figures - np.mean(figures))
 
     def curve(self, points: int = 400) -> tuple[FloatArray, FloatArray]:
         """False and true positive rates, thinned evenly along the curve."""

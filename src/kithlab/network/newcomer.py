@@ -8,6 +8,7 @@ from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.network.graph import Graph, entry_rows
+from kithlab.network.sequences import fading
 
 # Peers are sought among so many of each node's followers, so that a request does not slow as the log grows.
 _MOST_HOLDERS = 500
@@ -22,10 +23,16 @@ class Newcomer:
     def _row(self, nodes: IntArray, values: FloatArray) -> Sparse:
         return sparse.csr_array((values, nodes, [0, len(nodes)]), shape=(1, self.graph.size))
 
+    def row(self, values: FloatArray) -> Sparse:
+        """A matrix of one row, with a value for each node of the history. Those of 0 are left out."""
+        return self._row(self.history[values > 0], values[values > 0])
+
     @property
     def links(self) -> Sparse:
-        """A matrix of one row."""
-        return self._row(self.history, np.ones(len(self.history)))
+        return self.row(np.ones(len(self.history)))
+
+    def faded(self, fade: float) -> Sparse:
+        return self.row(fading(np.arange(len(self.history))[::-1], fade))
 
     @cached_property
     def _alike(self) -> tuple[IntArray, FloatArray]:

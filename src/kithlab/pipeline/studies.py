@@ -57,9 +57,14 @@ class Studies:
         source, *tables = (
             each.model_copy(update={"path": self._find(each.path)}) if each.path else each for each in stated
         )
-        test = self._find(study.split.test) if isinstance(study.split.test, str) else None
-        files: dict[str, Any] = {"source": source, "test": test, "tables": dict(zip(study.tables, tables, strict=True))}
-        return files | {"task": study.task, "seed": self.config.seed, "hashes": content_hashes(**files)}
+        given = {part: self._find(file) for part, file in study.split.files.items()}
+        files: dict[str, Any] = {
+            "source": source,
+            "given": given,
+            "tables": dict(zip(study.tables, tables, strict=True)),
+        }
+        meaning = {"task": study.task, "repeats": study.repeats, "seed": self.config.seed}
+        return files | meaning | {"hashes": content_hashes(**files)}
 
     def plan(self, name: str, ingested: Path, memory_mb: int | None) -> Plan:
         if name not in self.plans:
@@ -90,7 +95,8 @@ class Studies:
             folder = self.store.root / contest.name
             work += [folder / "work" / "logs", folder / "work" / "timings"]
             labels = [*contest.entries, BEST_PREDICTOR] if contest is plan.lists else contest.entries
-            results += [file for file in folder.glob("predictions/*.parquet") if file.stem not in labels]
+            written = (*folder.glob("predictions/*.parquet"), *folder.glob("pairs/*.parquet"))
+            results += [file for file in written if file.stem not in labels]
             kept = {"scores": contest.plain, "ranges": contest.plain, "fused": contest.combiners}
             for kind, names in (kept | {"pools": contest.pooled_stages}).items():
                 work += [each for each in folder.glob(f"work/{kind}/*") if each.name not in names]

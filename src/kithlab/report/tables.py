@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from kithlab.config.protocol import metric_names
+from kithlab.config.protocol import metric_names, reported_metrics
 from kithlab.evaluation.leaderboard import ranks_by
 from kithlab.evaluation.outline import TEN_MEASURES, per_cent
 from kithlab.report.results import Board, Results
@@ -31,6 +31,8 @@ _FOR_ITEMS = {
     "Nodes": "Users and items",
     "With an unseen node": "With an unseen user or item",
     "Repeats of a known link": "Repeats of a known pair",
+    "Relevant with a new node": "Relevant with a new user or item",
+    "Targets with no link": "Items with no pair",
     "To an earlier foe": "Returned or disliked before",
     "Held out foes": "Held out returns or dislikes",
 }
@@ -114,14 +116,16 @@ def _board(board: Board, metrics: list[str], printed: list[str], caption: str) -
 
 def _leaderboard(results: Results) -> Table:
     study = results.study
-    metrics = metric_names(study.task, sorted(set(study.cutoffs)))
+    metrics = [name for name in reported_metrics(study.task, sorted(set(study.cutoffs))) if name != "auc_error"]
     usual = {
         "contacts": [*study.precisions, f"ndcg@{study.cutoff}"],
         "items": [*study.precisions, f"recall@{study.cutoff}", f"ndcg@{study.cutoff}"],
-        "links": metrics,
+        "links": metric_names("links", []),
         "ratings": ["rmse", "mae", "coverage"],
     }
-    return _board(results.board, metrics, [*study.select, *usual[study.task]], "Test results.")
+    apart = " Columns marked new count only the test pairs with an end that had no link before; known, the others."
+    caption = "Test results." + apart * any(name.startswith("new_") for name in results.board.rows.columns)
+    return _board(results.board, metrics, [*study.select, *usual[study.task]], caption)
 
 
 def _lists(results: Results) -> Table:
@@ -136,14 +140,18 @@ def _lists(results: Results) -> Table:
 def _auc(results: Results) -> Table:
     rows = results.board.rows.dropna(subset="auc").sort_values("auc", ascending=False, kind="stable")
     study = results.study
+    pairs = "against the given negatives" if study.negatives else "over all candidate pairs"
     caption = (
-        f"Test AUC over all candidate pairs, a tie counting half, at the setting chosen by "
+        f"Test AUC {pairs}, a tie counting half, at the setting chosen by "
         f"{metric_title(study.metric, top=study.top)} on {study.stages[0]}."
         + " It is the mean over the folds, beside the setting chosen most often." * (study.folds > 1)
         + " Methods that score only some of the pairs have none." * (len(rows) < len(results.board.rows))
     )
-    settings = Column("Setting", [setting_text(params) for params in rows["params"]])
-    return Table(caption, [Column("Algorithm", list(rows.index)), _numbers("AUC", rows["auc"]), settings])
+    columns = [Column("Algorithm", list(rows.index)), _numbers("AUC", rows["auc"])]
+    if "auc_error" in rows:
+        caption += " A combiner's is against a random sample of the other candidates, with this standard error."
+        columns.append(_numbers("Error", rows["auc_error"]))
+    return Table(caption, [*columns, Column("Setting", [setting_text(params) for params in rows["params"]])])
 
 
 def _measures(results: Results) -> Table:

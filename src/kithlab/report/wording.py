@@ -13,12 +13,17 @@ _METRICS = {
     "coverage": "Coverage",
     "best_f1": "Best F1",
     "accuracy": "Accuracy",
+    "hits": "Hits",
+    "auc_error": "AUC's error",
 }
 _SHORT = {"Precision@": "P@", "Reciprocal precision@": "RP@"}
 
 
 def metric_title(metric: str, short: bool = False, top: int | None = None) -> str:
     """Average precision needs `top`, the length of the list that it covers."""
+    group, _, rest = metric.partition("_")
+    if group in ("known", "new"):
+        return f"{metric_title(rest, short, top)}, {group}"
     if metric == "average_precision":
         return f"AP (first {top:,})" if short else f"Average precision (first {top:,} pairs)"
     name, at, cutoff = metric.partition("@")

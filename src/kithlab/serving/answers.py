@@ -98,7 +98,7 @@ class Desk:
         nobody = Newcomer(self.graph, np.empty(0, np.int32))
         allowed = np.ones(self.graph.targets, bool) if allowed is None else allowed.copy()
         allowed[foes] = False
-        one = self.lister.voices[-1].lists_for(nobody)(Request(top, self._anyone, allowed=allowed), 1)
+        one = self.lister.spares[-1].lists_for(nobody)(Request(top, self._anyone, allowed=allowed), 1)
         owners = np.arange(len(ids)).repeat(len(one))
         listing = Listing(owners, np.tile(one.target, len(ids)), np.zeros(len(owners), np.float32))
         return self._table(listing, [_UNKNOWN] * len(owners) if reasons else None, [ids[each] for each in owners])

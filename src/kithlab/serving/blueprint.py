@@ -20,6 +20,8 @@ class Blueprint:
     """How much of each member's list a combiner of lists chooses from."""
     lead: int = 0
     """Which of its members did best alone."""
+    any_pair: bool = False
+    """Whether a combiner learns against random pairs."""
     exclude_followers: bool = True
     keep_unseen: bool = False
     like_threshold: float | None = None

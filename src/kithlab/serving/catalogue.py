@@ -17,9 +17,9 @@ import pyarrow.compute as pc
 from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from kithlab.base.arrays import BoolArray, IntArray
+from kithlab.data.terms import tags_in
 from kithlab.errors import KithlabError, unknown
 
-_TAG_SEPARATORS = list(map(re.compile, (r"\|", ";", r"(?<!\d),|,(?!\d)")))
 _TEXT, _NO_OPTIONS = pd.StringDtype("pyarrow", np.nan), pc.TakeOptions()
 
 
@@ -110,10 +110,9 @@ class Filters:
                 cause = unknown("column", name, self.attributes) if columns else "the model has no table of attributes"
                 raise KithlabError(f"where: {cause}")
             cells = [as_text(cell or "") for cell in columns[name.casefold()].to_pylist()]
-            separator = next((mark for mark in _TAG_SEPARATORS if any(map(mark.search, cells))), _TAG_SEPARATORS[0])
             holders = defaultdict(list)
-            for number, cell in enumerate(cells):
-                for tag in cell, *(tag.strip(" []'\"") for tag in separator.split(cell)):
+            for number, (cell, tags) in enumerate(zip(cells, tags_in(cells), strict=True)):
+                for tag in cell, *tags:
                     holders[_tag(tag)].append(number)
             self._indexes[name] = {tag: np.array(numbers) for tag, numbers in holders.items() if tag}
         return self._indexes[name]

@@ -36,7 +36,18 @@ from kithlab.study.task import Recipe
 FORMAT, INDEX = 1, "model.json"
 _FILE = re.compile(r"[a-z]+-([0-9a-f]{16})\.(parquet|arrow)")
 _NAMES = {path: name for name, path in (*NETWORK.items(), *RATINGS.items())}
-_PLAIN = ("task", "top", "depth", "lead", "exclude_followers", "keep_unseen", "like_threshold", "data", "time_unit")
+_PLAIN = (
+    "task",
+    "top",
+    "depth",
+    "lead",
+    "any_pair",
+    "exclude_followers",
+    "keep_unseen",
+    "like_threshold",
+    "data",
+    "time_unit",
+)
 
 
 def _path(setting: Any) -> str:
@@ -116,10 +127,10 @@ def write(folder: Path, fitted: Fitted) -> Path:
 def write_files(folder: Path, fitted: Fitted) -> list[str]:
     blueprint, dataset, ids = fitted.blueprint, fitted.dataset, fitted.dataset.ids
     events = dataset.events
-    ties: list[Any] = [each for each in (events.time, events.value) if each is not None]
+    ties: list[Any] = [each for each in (events.time, events.value, events.wanted) if each is not None]
     events = events.take(order_by(pair_keys(events.first, events.second), *ties or [events.first]))
     columns = {"source": ids.text.take(events.first), "target": ids.text.take(events.second)}
-    columns |= {name: each for name, each in {"value": events.value, "time": events.time}.items() if each is not None}
+    columns |= {name: each for name in ("value", "time", "wanted") if (each := getattr(events, name)) is not None}
     pq.write_table(pa.table(columns), folder / "events.parquet")
     for side, table in dataset.tables.items():
         pq.write_table(pa.table([table.ids, *table.columns.values()], ["", *table.columns]), folder / f"{side}.parquet")
@@ -132,8 +143,13 @@ def write_files(folder: Path, fitted: Fitted) -> list[str]:
         for file in sorted(folder.iterdir())
     }
     log = {"directed": dataset.directed, "bipartite": ids.users is not None, "time_kind": dataset.time_kind}
-    log |= {"scale": dataset.scale and asdict(dataset.scale), "id_types": blueprint.id_types}
+    log |= {
+        "scale": dataset.scale and asdict(dataset.scale),
+        "id_types": blueprint.id_types,
+        "repeats": dataset.repeats,
+    }
     log |= {"labels": {side: table.label for side, table in dataset.tables.items()}}
+    log |= {"attributes": {side: list(table.usable) for side, table in dataset.tables.items()}}
     index = {"format": FORMAT, "kithlab": version("kithlab"), "seed": ids.seed, "methods": methods(blueprint)}
     index |= {"popular": _stated(blueprint.popular)} | {name: getattr(blueprint, name) for name in _PLAIN}
     write_json(
@@ -226,6 +242,9 @@ def _dataset(index: dict[str, Any], files: dict[str, Path]) -> Dataset:
     ids, first, second = Ids.of([rows.pop("source")], [rows.pop("target")], log["bipartite"], index["seed"])
     events = replace(Events(first, second), **{name: np.array(column) for name, column in rows.items()})
     found = {side: columns(side) for side in log["labels"]}
-    tables = {side: Attributes(table.pop(""), table, log["labels"][side]) for side, table in found.items()}
+    tables = {
+        side: Attributes(table.pop(""), table, log["labels"][side], log["attributes"][side])
+        for side, table in found.items()
+    }
     scale = log["scale"] and Scale(**log["scale"])
-    return Dataset(ids, events, log["directed"], scale, log["time_kind"], ("the model's log",), tables)
+    return Dataset(ids, events, log["directed"], scale, log["time_kind"], ("the model's log",), tables, log["repeats"])

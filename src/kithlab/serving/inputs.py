@@ -52,7 +52,7 @@ def log(events: Any, task: Task, keys: Mapping[str, Any], tables: Mapping[str, A
     is_path = isinstance(events, str | PathLike)
     study = checked(Study, {"task": task, "data": {**keys, "path": fspath(events) if is_path else NAME}})
     if is_path:
-        dataset, about = read_dataset(study.data, None, study.task, seed, tables)
+        dataset, about = read_dataset(study.data, {}, study.task, seed, tables)
         return Read(dataset, about["reading"], ("str", "str"))
     frame = Frame(events, study.task, dict(keys))
     dataset, about = cleaned([frame.log], coded([frame.log], study.task, seed, (NAME,)), frame.tables | tables)
@@ -66,7 +66,9 @@ def id_types(like: Frame | tuple[str, str], dataset: Dataset) -> tuple[str, str]
         with suppress(ValueError, TypeError, OverflowError):
             kind = np.asarray(like.own_ids(text[:1], side)).dtype if isinstance(like, Frame) else np.dtype(like[side])
             numbers = pd.array(text, "str").astype(kind) if kind.kind in "iuf" else None
-            if numbers is not None and (isinstance(like, Frame) or list(map(as_text, numbers)) == text.to_pylist()):
+            if numbers is not None and (
+                (isinstance(like, Frame) and kind.kind == "f") or list(map(as_text, numbers)) == text.to_pylist()
+            ):
                 return str(kind)
         return "str"
 
@@ -87,7 +89,14 @@ def grown(events: Any, earlier: Fitted, tables: Mapping[str, Any]) -> Read:
     if tidy or (names in _EXACT_NAMES and is_path and keys.keys() <= {*_OF_MEANING, "columns", "training_header"}):
         # One of the two logs is as `kithlab.read` gives it, with names and formats of its own.
         unread = {role: column for role, column in keys.get("columns", {}).items() if column == "none"}
-        kept = _OF_MEANING if not tidy or "kithlab" in events.attrs else (*_OF_MEANING, *_OF_CELLS)
+        # A frame that `kithlab.read` made has the types' weights in a column of their own.
+        unread = {role: column for role, column in unread.items() if role != "weight" or "types" not in keys}
+        kept: tuple[str, ...] = _OF_MEANING if not tidy or "kithlab" in events.attrs else (*_OF_MEANING, *_OF_CELLS)
+        if kept != _OF_MEANING and (place := keys.get("columns", {}).get("type")):
+            kept, unread = (
+                (*kept, "types", "predict"),
+                unread | {"type": (keys.get("training_header") or [place] * place)[place - 1]},
+            )
         keys = {key: keys[key] for key in kept if key in keys} | {"columns": unread}
     bipartite = before.ids.users is not None
     keys |= {"bipartite": bipartite} | ({} if bipartite else {"directed": before.directed})
@@ -105,10 +114,14 @@ def _like(dataset: Dataset, before: Dataset) -> Dataset:
         raise KithlabError(f"{file}: the model's log has times, as {before.time_kind}s, and this one must too")
     if events.value is None and before.events.value is not None and (before.events.value != 1).any():
         raise KithlabError(f"{file}: the model's log has weights or signs, and this one must too")
+    if (events.wanted is None) != (before.events.wanted is None):
+        raise KithlabError(f"{file}: either both this log and the model's say which types to predict, or neither")
     if scale and dataset.scale:
         scale = replace(scale, low=min(scale.low, dataset.scale.low), high=max(scale.high, dataset.scale.high))
     events, tables = events if before.time_kind else replace(events, time=None), before.tables | dataset.tables
-    dataset = replace(dataset, events=events, time_kind=before.time_kind, scale=scale, tables=tables)
+    dataset = replace(
+        dataset, events=events, time_kind=before.time_kind, scale=scale, tables=tables, repeats=before.repeats
+    )
     for side in before.tables.keys() & tables.keys():
         if before.tables[side].label and not tables[side].label:
             warnings.warn(f"the new table of {side} has no column of labels", stacklevel=4)

@@ -7,15 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from kithlab.base.arrays import FloatArray, IntArray
-from kithlab.base.pairs import oriented, pair_keys
+from kithlab.base.pairs import pair_keys
 from kithlab.network.fusion.pool import Fused, Pool
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Listing, Request
 from kithlab.network.newcomer import Newcomer
 from kithlab.network.ranking import Lists, best_of
+from kithlab.network.scores import ByTarget
 from kithlab.serving.voices import Voice, allowed_only
 
 _FILLER = "popular; the model has no more to offer"
+_NEW_FILLER = "new; the model has no more to offer"
 _COMBINED = -1
 
 
@@ -32,7 +34,9 @@ class Advice:
 class Lister:
     graph: Graph
     voices: Sequence[Voice]
-    """One scorer, or a combiner's members. Last comes one that lists everything, by popularity."""
+    """One scorer, or a combiner's members."""
+    spares: Sequence[Voice]
+    """Where those have no more to offer. The last lists everything, by popularity."""
     fused: Fused | None = None
     lead: int = 0
     """The member that goes on where the combiner's pool ends."""
@@ -46,9 +50,10 @@ class Lister:
             return voice.lists_for(newcomer) if newcomer else voice.overall if overall else voice.ranker
 
         assert request.sources is not None
-        chain, pool = [self.lead, len(self.voices) - 1], None
+        every, pool = [*self.voices, *self.spares], None
+        chain = [self.lead, *range(len(self.voices), len(every))]
         if self.fused and not (self.whole and newcomer):
-            pool, scores = self.whole or self._pool(list(map(lists_of, self.voices[:-1])), request.sources, threads)
+            pool, scores = self.whole or self._pool(list(map(lists_of, self.voices)), request.sources, threads)
             pairs = Listing(pool.source, pool.target, scores)
             if self.whole:
                 pairs = pairs.take(np.isin(pool.source, request.sources)) if overall else self._rows(request.sources)
@@ -59,7 +64,7 @@ class Lister:
             advice = Advice(listing, np.full(len(listing), self.lead), None, newcomer)
         for spare in chain:
             if len(advice.listing) < request.top * (1 if overall else len(request.sources)):
-                advice = _filled(advice, spare, lists_of(self.voices[spare]), request, overall, threads)
+                advice = _filled(advice, spare, lists_of(every[spare]), request, overall, threads)
         return advice
 
     def _pool(self, members: Sequence[Lists], sources: IntArray, threads: int) -> tuple[Pool, FloatArray]:
@@ -82,31 +87,24 @@ class Lister:
         pairs = Listing(np.append(pool.source, pool.target), np.append(pool.target, pool.source), np.tile(scores, 2))
         return pairs.take(np.argsort(pairs.source, kind="stable"))
 
-    def _places(self, pool: Pool, source: IntArray, target: IntArray) -> IntArray:
-        """In the pool, or -1."""
-        keys = pair_keys(*oriented(source, target, self.graph.directed or not pool.overall))
-        known = np.append(pair_keys(pool.source, pool.target), np.iinfo(np.int64).max)
-        places = np.searchsorted(known, keys)
-        return np.where(known[places] == keys, places, -1)
-
     def scores(self, source: IntArray, target: IntArray, threads: int) -> FloatArray:
         """Of distinct pairs, sorted by source and then target."""
-        members = [voice.at(source, target, threads) for voice in self.voices[:-1]]
+        members = [voice.at(source, target, threads) for voice in self.voices]
         if not self.fused:
             return members[0]
-        pool, scores = self.whole or self._pool([each.ranker for each in self.voices[:-1]], np.unique(source), threads)
-        places = self._places(pool, source, target)
-        outside = self.fused(pool.beside(source, target, np.array(members, np.float32)), threads)
-        return np.where(places < 0, outside, np.append(scores, 0)[places]).astype(np.float32)
+        pool, scores = self.whole or self._pool([each.ranker for each in self.voices], np.unique(source), threads)
+        return pool.beside(source, target, np.array(members, np.float32)).anywhere(self.fused, scores, threads)
 
     def reasons(self, advice: Advice, names: list[str], threads: int) -> list[str]:
         listing, voices, reasons = advice.listing, advice.voices.copy(), np.full(len(advice.voices), _FILLER, object)
+        reasons[self.graph.new[listing.target]] = _NEW_FILLER
         if advice.pool is not None and (combined := voices == _COMBINED).any():
-            places = self._places(advice.pool, listing.source[combined], listing.target[combined])
+            places = advice.pool.places(listing.source[combined], listing.target[combined])
             places, back = np.unique(places, return_inverse=True)
             voices[combined] = self._lifters(advice.pool, places, threads)[back]
-        for number, voice in enumerate(self.voices[:-1]):
-            if (own := voices == number).any():
+        for number, voice in enumerate([*self.voices, *self.spares]):
+            filler = number >= len(self.voices) and isinstance(voice.scores, ByTarget)
+            if not filler and (own := voices == number).any():
                 reasons[own] = voice.reasons(listing.source[own], listing.target[own], names, advice.newcomer)
         return list(reasons)
 

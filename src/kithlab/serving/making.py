@@ -1,6 +1,7 @@
 """A model of one algorithm, with no search."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from kithlab.config.algorithm import Combiner, Facts, Task
@@ -30,6 +31,7 @@ def fit(
     users: Any = None,
     nodes: Any = None,
     exclude_followers: bool = True,
+    repeats: bool = False,
     seed: int = 0,
     threads: int = 1,
     **params: Any,
@@ -38,12 +40,12 @@ def fit(
 
     `items`, `users` and `nodes` are tables: each a frame, a path, or the keys that a config gives one.
     """
-    study = checked(Study, {"task": task, "data": {**data, "path": ""}})
+    study = checked(Study, {"task": task, "data": {**data, "path": ""}, "repeats": repeats})
     setting = setting_of(algorithm, study.task, params)
     dataset, keys, id_types = inputs.log(
         events, study.task, data, {"items": items, "users": users, "nodes": nodes}, seed
     )
-    facts = facts_of(dataset, study.task)
+    facts = facts_of(dataset := replace(dataset, repeats=repeats), study.task)
     plan = resolve("model", study, seed, facts).main
     names = getattr(setting, setting.members_field) if isinstance(setting, Combiner) else ()
     usual = next((entry.members for entry in plan.entries.values() if entry.combines), ())
@@ -60,7 +62,7 @@ def fit(
         predictor=recipe if predicts else None,
         popular=Popularity(),
         top=plan.protocol.top or default_top(facts.links),
-        depth=plan.protocol.pool_depth,
+        depth=plan.protocol.depth_for(len(members)),
         exclude_followers=exclude_followers,
         data=keys,
         id_types=id_types,

@@ -45,7 +45,7 @@ class Voice:
 
     def lists_for(self, newcomer: Newcomer) -> Lists:
         row, targets = self._row(newcomer).astype(np.float32), np.arange(self.graph.targets, dtype=np.int32)
-        row[newcomer.history] = 0
+        row[newcomer.history] *= self.graph.repeats
 
         def lists(request: Request, threads: int) -> Listing:
             pairs = Listing(np.asarray(request.sources).repeat(len(row)), targets, row)
@@ -55,11 +55,12 @@ class Voice:
         return lists
 
     def _row(self, newcomer: Newcomer) -> FloatArray:
-        history, targets = newcomer.history, np.arange(self.graph.targets, dtype=np.int32)
+        targets = np.arange(self.graph.targets, dtype=np.int32)
         if isinstance(self.scores, ByTarget):
             return self.scores.values[targets]
         if self._shares:
-            return np.asarray(self._shares.split(history, np.ones(len(history)), targets).sum(axis=0))
+            own = newcomer.faded(self._shares.fade)
+            return np.asarray(self._shares.split(own.indices, own.data, targets).sum(axis=0))
         if paths := self.setting.fold_in(self.scores, newcomer):
             left = sparse.csr_array(paths.left)
             steps = paths.right[left.indices]
@@ -88,7 +89,9 @@ class Voice:
         if newcomer is None:
             found = self._evidence(source, target)
         elif self._shares:
-            found = of_shares(self._shares._replace(links=newcomer.links), 0 * source, target, own=False)
+            found = of_shares(
+                self._shares._replace(links=newcomer.faded(self._shares.fade)), 0 * source, target, own=False
+            )
         elif paths := self.setting.fold_in(self.scores, newcomer):
             found = of_paths(paths, 0 * source, target, own=False)
         elif isinstance(self.scores, ByTarget):

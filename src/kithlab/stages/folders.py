@@ -92,7 +92,7 @@ def record(run: Run, sweep: Sweep, trials: Iterable[Trial], members: Mapping[str
                     writer.write(rows.append_column("fold", pa.repeat(pa.scalar(trial.fold, pa.int32()), len(rows))))
     write_json(run.out / "choices.json", choices)
     for name, parts in tables.items():
-        write_frame(pd.concat(parts), run.out / f"{name}.parquet")
+        write_frame(pd.concat(parts), run.out / f"{name}.parquet", *filter(None, [run.results.get(name)]))
 
 
 def chosen_setting(choices: dict[str, Any], fold: int | None) -> Any:
@@ -120,6 +120,7 @@ class Winner:
         split, *self.pools = (each for each in (*splits, *pools) if evaluation.parents[1] in each.parents)
         self.folds = Folds(split, Outline(**read_json(evaluation / "outline.json")), threads)
         self.task = self.folds.task
+        self.pooled = len(read_json(self.pools[0] / "members.json")) if self.pools else 0
 
     def recipe(self, stage: str = FINAL) -> Recipe:
         """For a stage of the first fold, or for all the data. Members keep the settings that the lessons show."""

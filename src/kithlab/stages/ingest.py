@@ -14,10 +14,17 @@ from kithlab.stages.runner import Run
 
 
 def ingest(
-    run: Run, source: Source, test: str | None, tables: dict[str, TableSource], task: Task, seed: int, hashes: list[str]
+    run: Run,
+    source: Source,
+    given: dict[str, str],
+    tables: dict[str, TableSource],
+    task: Task,
+    repeats: bool,
+    seed: int,
+    hashes: list[str],
 ) -> None:
-    dataset, about = read_dataset(source, test, task, seed, tables)
-    if content_hashes(source, test, tables) != hashes:
+    dataset, about = read_dataset(source, given, task, seed, tables, repeats)
+    if content_hashes(source, given, tables) != hashes:
         raise KithlabError(f"{dataset.files[0]} changed after the run began; run the command again")
     save(file := run.out / "dataset.arrow", dataset)
     write_json(run.out / "data.json", {"facts": asdict(facts_of(dataset, task)), "about": about})

@@ -22,17 +22,17 @@ from kithlab.study.exams import NothingToJudge, exams, file_of, liked
 def split(run: Run, data: Path, split: Split, rules: Rules, folds: int) -> None:
     dataset: Dataset = load(data / "dataset.arrow")
     splitter = Splitter(dataset, split)
-    stages = (fold for number in range(1, folds + 1) for fold in splitter.folds(number, rules.windows))
+    stages = (fold for number in range(1, folds + 1) for fold in splitter.folds(number, rules.windows, rules.any_pair))
     if dataset.scale and rules.task != "ratings":
         threshold = dataset.scale.like_threshold if rules.like_threshold is None else rules.like_threshold
         about = {"method": "the ratings' first fold"} | _store_liked(run.out, list(stages), rules, threshold)
     else:
         cuts = {} if split.method == "last" else {name: dataset.moment(cut) for name, cut in splitter.cuts.items()}
-        about = {"method": split.method} | cuts | _store(run.out, stages, rules)
+        about = {"method": split.method} | cuts | _store(run.out, stages, rules, split.refit)
     write_json(run.out / "split.json", about)
 
 
-def _store(out: Path, folds: Iterable[Fold], rules: Rules) -> dict[str, Any]:
+def _store(out: Path, folds: Iterable[Fold], rules: Rules, refit: bool = True) -> dict[str, Any]:
     stages: list[dict[str, Any]] = []
     windows: list[dict[str, Any]] = []
     spans: dict[int, dict[str, tuple[float, float]]] = defaultdict(dict)
@@ -40,7 +40,7 @@ def _store(out: Path, folds: Iterable[Fold], rules: Rules) -> dict[str, Any]:
         save(file_of(out, fold.number, fold.stage), exam)
         (stages if fold.stage in JUDGED_ON else windows).append(sizes)
         spans[fold.number][fold.stage] = fold.span
-    calendars = [Calendar.of(each, rules.choose_on_windows) for each in spans.values()]
+    calendars = [Calendar.of(each, rules.choose_on_windows, refit) for each in spans.values()]
     write_json(out / "calendars.json", list(map(asdict, calendars)))
     about = {"stages": stages, "windows": windows, "chosen_on": calendars[0].choosing}
     return about | {"default_top": default_top(stages[-1]["fitted_on"])}

@@ -64,7 +64,7 @@ class FusionBench(OneByOne):
         return setting.learn(self.lessons, self.task.threads)
 
     def ask(self, model: Any) -> Any:
-        return self.task.table(self.pool, model(self.pool, self.task.threads))
+        return self.task.combined(model, self.pool, self.exam)
 
 
 class MergedBench(Bench):

@@ -15,7 +15,7 @@ class Calendar:
     """For each stage that is judged, and for the final fit: the stages that are over before it, oldest first."""
 
     @classmethod
-    def of(cls, spans: Mapping[str, tuple[float, float]], choose_on_windows: bool) -> Self:
+    def of(cls, spans: Mapping[str, tuple[float, float]], choose_on_windows: bool, refit: bool = True) -> Self:
         ordered = sorted(spans, key=lambda stage: spans[stage][::-1])
 
         def before(stage: str) -> list[str]:
@@ -26,7 +26,8 @@ class Calendar:
             reaching = (each for each in ordered if spans[each][0] < spans["validation"][0] < spans[each][1])
             # Combiners are judged on them too, and need an earlier period to learn from.
             choosing[:0] = sorted(filter(before, reaching), key=spans.__getitem__)
-        return cls(choosing, {stage: before(stage) for stage in (*choosing, "test")} | {FINAL: ordered})
+        lessons = {stage: before(stage) for stage in choosing} | {"test": before("test" if refit else choosing[-1])}
+        return cls(choosing, lessons | {FINAL: ordered})
 
     @property
     def judged(self) -> list[str]:

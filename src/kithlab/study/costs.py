@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kithlab.config.protocol import WINDOW_USERS, default_top
+from kithlab.config.protocol import WINDOW_LINKS, default_top
 from kithlab.errors import KithlabError
 from kithlab.study.plan import Contest, Plan
 
@@ -57,7 +57,8 @@ def ranges(contest: Contest, label: str) -> range:
     entry, works = contest.entries[label], _works(contest, label)
     parts = contest.shards or min(math.ceil((sum(works) + max(works)) / _WORK_PER_RANGE), 64)
     # In these cases each step needs the figures of all users from the step before.
-    return range(0 if parts < 2 or entry.combines or entry.sweep.staged_by or contest.protocol.every_auc else parts)
+    together = entry.combines or entry.sweep.staged_by or contest.protocol.every_auc or contest.protocol.negatives
+    return range(0 if parts < 2 or together else parts)
 
 
 def scoring(contest: Contest, label: str) -> Cost:
@@ -90,12 +91,14 @@ def refitting(plan: Plan) -> Cost:
 def _combining(contest: Contest, members: int, fitted: Sequence[str], learns: bool = True) -> Cost:
     """Of a job that holds a pool of so many members, and fits these."""
     facts, ratings = contest.facts, contest.protocol.task == "ratings"
-    pairs = min(0.6 * members * _listed(contest, contest.protocol.pool_depth), facts.sources * facts.targets)
+    depth = contest.protocol.depth_for(len(contest.pooled))
+    pairs = min(0.6 * members * _listed(contest, depth), facts.sources * facts.targets)
     pool = facts.links * (60 + 8 * members) * (members > 0) if ratings else pairs * (60 + 4 * members)
     work = sum(max(_works(contest, label)) for label in fitted) + 100 * pool * contest.protocol.folds
     if learns and not ratings:
         # Validation's pool and the windows' are held too, each with little but its members' scores.
-        sampled = 1 if contest.protocol.overall else min(WINDOW_USERS / facts.sources, 1)
+        sampled = min(WINDOW_LINKS / facts.sources, 1)
+        sampled = 1 if contest.protocol.overall or contest.protocol.any_pair else sampled
         pool += (1 + contest.rules.windows * sampled) * pairs * (16 + 4 * members)
     pool += _LEARNER_BYTES * (members > 0 and not ratings)
     # A fitted model is far smaller than the most that fitting it takes.

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kithlab.config.algorithm import Facts
-from kithlab.evaluation.outline import NEIGHBORHOOD, TEN_MEASURES
+from kithlab.evaluation.outline import CLASSIFIERS, NEIGHBORHOOD, TEN_MEASURES
 
 Entries = dict[str, dict[str, Any]]
 
@@ -16,15 +16,66 @@ _DIVERSE_RANKERS = [
     "user_knn",
     "rp3beta",
 ]
+_COMBINERS = ("borda", "ranklearn", *CLASSIFIERS, "stacked", "stacked_reciprocal")
+_LARGE_CATALOGUE = 6000
 
 
 def _plain(*names: str) -> Entries:
     return {name: {} for name in names}
 
 
-def default_set(facts: Facts) -> Entries:
+def default_set(facts: Facts, any_pair: bool = False) -> Entries:
     """Entries that do not apply to the data, or would take too long on it, are dropped later."""
-    return {"links": _for_links, "ratings": _for_ratings}.get(facts.task, _for_contacts)(facts)
+    if facts.task == "ratings":
+        return _for_ratings(facts)
+    entries = (_for_links if facts.task == "links" else _for_contacts)(facts)
+    suited = _by_own_events(facts) | _by_attributes(facts)
+    suited |= {} if facts.task == "links" else _for_catalogues(facts) | _by_order(facts)
+    if "rankers" in (stacked := entries["stacked"]):
+        stacked["rankers"] = [*stacked["rankers"], *suited]
+    combiners = {label: entries.pop(label) for label in list(entries) if label in _COMBINERS}
+    return entries | suited | ({"stacked": stacked} if any_pair else combiners)
+
+
+def _by_own_events(facts: Facts) -> Entries:
+    if not facts.linked_can_come:
+        return {}
+    sides = {"orientation": ["out", "und"]} if facts.directed and not (facts.bipartite or facts.large) else {}
+    recent = {"use": "most_frequent", "half_life": [0.03] if facts.large else [0.003, 0.01, 0.03, 0.1, 0.3], **sides}
+    return _plain("most_frequent") | ({"most_recent": {}, "recently_frequent": recent} if facts.timed else {})
+
+
+def _by_attributes(facts: Facts) -> Entries:
+    entries = _plain("content") if "targets" in facts.term_paths else {}
+    if "sources" in facts.term_paths:
+        entries["content_peers"] = {"use": "content", "by": "peers"}
+        entries |= {} if facts.bipartite else {"content_profile": {"use": "content", "by": "profile"}}
+    return entries
+
+
+def _by_order(facts: Facts) -> Entries:
+    """Order says most of what users have next, and little of whom people meet."""
+    if not facts.timed or (facts.large and not facts.bipartite):
+        return {}
+    if facts.large or not facts.bipartite:
+        return _plain("transitions")
+    return _plain("transitions", "transition_factors") | {
+        "last_transition": {"use": "transitions", "fade": 0, "reach": 2},
+        "last_transition_factors": {"use": "transition_factors", "fade": 0, "factors": 128, "decay": 0.5},
+        "two_transitions": {"use": "transitions", "fade": 0.8, "steps": 2, "direction": "both", "beta": 0.3},
+    }
+
+
+def _for_catalogues(facts: Facts) -> Entries:
+    """Where `ease` would leave many targets out."""
+    if facts.linked_targets <= _LARGE_CATALOGUE or (facts.large and not facts.bipartite):
+        return {}
+    entries: Entries = {"sharp_user_knn": {"use": "user_knn", "k": 200, "power": 2, "beta": 0.25}}
+    # Beside the transitions, the others add nothing.
+    if facts.large or facts.timed:
+        return entries | _plain("graph_filter")
+    entries["sharp_item_knn"] = {"use": "item_knn", "k": 200, "power": 4}
+    return entries | _plain("graph_filter", "low_pass") | {"coarse_low_pass": {"use": "low_pass", "factors": 64}}
 
 
 def _for_contacts(facts: Facts) -> Entries:
@@ -80,6 +131,8 @@ def default_recommenders(facts: Facts, focused: bool) -> Entries:
         "user_knn": {"k": sizes, "weighted": True},
         "implicit_mf": {"factors": 32, "alpha": 4, "regularization": 30, "weighted": True},
         "ease": {"max_nodes": 3000},
+        **({"transitions": {}} if facts.timed else {}),
+        **_by_attributes(facts),
         "stacked": {},
     }
 

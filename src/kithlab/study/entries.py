@@ -98,8 +98,8 @@ def resolve_entries(
 def _protocol_obstacle(entry: Entry, protocol: Protocol) -> str | None:
     if entry.combines and entry.sweep.algorithm.learns and not protocol.validated:
         return "it learns from the periods up to validation, and split.validation is 0, so it cannot run"
-    if entry.combines and protocol.select[0] == "auc":
-        return "it scores only a pool of pairs, so it has no auc to be selected by"
+    if entry.combines and protocol.any_pair and not entry.sweep.algorithm.scores_any_pair:
+        return f"it only merges lists, so it cannot be selected by {protocol.select[0]}"
     return None
 
 

@@ -11,7 +11,7 @@ from kithlab.base.arrays import FloatArray, IntArray
 from kithlab.base.files import short_hash
 from kithlab.base.hashing import salted
 from kithlab.base.pairs import pair_keys
-from kithlab.config.protocol import WINDOW_USERS, Rules
+from kithlab.config.protocol import WINDOW_LINKS, WINDOW_USERS, Rules
 from kithlab.data.dataset import Fold
 from kithlab.data.scale import above
 from kithlab.data.splitting import JUDGED_ON
@@ -31,7 +31,7 @@ class HeldOutRatings:
 
 class NothingToJudge(KithlabError):
     def __init__(self, fold: Fold, why: str) -> None:
-        file = fold.seen.files[-1 if fold.stage == "test" else 0]
+        file = fold.seen.files[-1 if fold.stage == "test" else -2 * (len(fold.seen.files) > 2)]
         without = ", or go without validation (--validation 0, split.validation)" * (fold.stage == "validation")
         super().__init__(
             f"{file}: nothing to test on in the {fold.stage} stage of fold {fold.number}: {why}. "
@@ -63,8 +63,12 @@ def _exam(fold: Fold, rules: Rules) -> tuple[Holdout | HeldOutRatings, dict[str,
     if not sizes.get("relevant", sizes["held_out"]):
         unusable = f"of {sizes['held_out']:,} new links, none joins two nodes that are known and not yet linked"
         raise NothingToJudge(fold, unusable if "relevant" in sizes else "it has no ratings to predict")
+    if sizes.get("negatives") == 0:
+        raise NothingToJudge(fold, "none of the negatives is a candidate pair that is no link")
     if isinstance(exam, Holdout) and fold.stage not in JUDGED_ON and sizes.get("users_judged", 0) > WINDOW_USERS:
-        drawn = exam.users[np.argsort(salted(exam.graph.hashes[exam.users], fold.stage))[:WINDOW_USERS]]
+        drawn = exam.users[np.argsort(salted(exam.graph.hashes[exam.users], fold.stage))]
+        enough = np.searchsorted(np.cumsum(np.diff(exam.relevant.indptr)[drawn]), WINDOW_LINKS)
+        drawn = drawn[: max(WINDOW_USERS, int(enough))]
         relevant = scaled(exam.relevant, rows=np.bincount(drawn, minlength=exam.graph.size).astype(np.int8)).copy()
         relevant.eliminate_zeros()
         return replace(exam, relevant=relevant), sizes | {"users_judged": len(drawn)}
@@ -90,6 +94,7 @@ def of_links(fold: Fold, rules: Rules) -> tuple[Holdout, dict[str, int]]:
     holdout, counts = Holdout.of(as_links(fold), rules.task == "links", **options)
     graph = holdout.graph
     counts |= {"candidate_pairs": int(holdout.candidates.per_source[graph.sources].sum())}
+    counts |= {"targets_with_no_link": graph.targets - graph.linked}
     counts |= {} if holdout.overall else {"users_judged": len(holdout.users)}
     return holdout, {"nodes": graph.size, "fitted_on": len(graph.links)} | counts
 

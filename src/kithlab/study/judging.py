@@ -7,6 +7,7 @@ import numpy as np
 from kithlab.base.arrays import BoolArray, FloatArray
 from kithlab.base.hashing import salted
 from kithlab.base.pairs import pair_keys
+from kithlab.config.protocol import of_pairs
 from kithlab.evaluation.uncertainty import by_activity, ratio_shifts
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Listing
@@ -23,8 +24,8 @@ def curve(name: str, x: FloatArray, y: FloatArray) -> tuple[str, Columns]:
 def judge_users(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
     users, starts = exam.users, exam.relevant.indptr
     judged: Columns = {"user": exam.graph.nodes[users]}
-    if metric == "auc":
-        terms = np.add.reduceat(Roc(listing).placements(), starts[users]), np.diff(starts)[users].astype(float)
+    if of_pairs(metric):
+        terms = np.add.reduceat(Roc(listing).terms(metric, exam), starts[users]), np.diff(starts)[users].astype(float)
     else:
         cutoff = int(metric.partition("@")[2])
         every = UserLists(listing, exam, [cutoff]).terms(cutoff)
@@ -38,7 +39,7 @@ def judge_users(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[
 def judge_pairs(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[str, Columns]]:
     graph, hits = exam.graph, hits_of(listing, exam)
     source, target = exam.pairs
-    placements = Roc(listing).placements() if metric == "auc" else None
+    placements = Roc(listing).terms(metric, exam) if of_pairs(metric) else None
 
     def value(listed: BoolArray, relevant: BoolArray) -> float:
         if placements is not None:
@@ -55,7 +56,7 @@ def judge_pairs(listing: Listing, exam: Holdout, metric: str) -> Iterator[tuple[
     yield "shifts", {"unit": units.astype(np.int32), "shift": np.array(without) - whole}
     # A hit is booked on one of its ends, so that it counts once.
     users, booked = np.union1d(source, target), np.bincount(listing.source[hits], minlength=graph.size)
-    yield "users", {"user": graph.nodes[users]} | ({} if metric == "auc" else {"hits": booked[users]})
+    yield "users", {"user": graph.nodes[users]} | ({} if of_pairs(metric) else {"hits": booked[users]})
 
     # By activity: the share of the relevant pairs that the list holds, by their less linked end.
     degree = graph.degree("und").astype(int)

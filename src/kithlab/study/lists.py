@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kithlab.base.arrays import Array, IntArray
+from kithlab.base.arrays import IntArray
 from kithlab.config.algorithm import Lesson
-from kithlab.config.protocol import end_names
+from kithlab.config.protocol import APART, end_names
 from kithlab.data.dataset import FINAL
+from kithlab.evaluation.uncertainty import standard_error
 from kithlab.network.fusion.pool import Pool
 from kithlab.network.holdout import Holdout
 from kithlab.network.listing import Listing, Request, entries
-from kithlab.network.metrics import Roc, UserLists, hits_of, pair_metrics
+from kithlab.network.metrics import Roc, UserLists, against_lineup, hits_of, pair_metrics
 from kithlab.network.ranking import Ranker, merge, rank, rank_each
 from kithlab.study.judging import curve, judge_pairs, judge_users
 from kithlab.study.task import Columns, Task
@@ -51,20 +52,46 @@ class Lists(Task[Holdout, Listing, Pool]):
 
     def _counted(self, listing: Listing, model: Any, exam: Holdout) -> Listing:
         """The AUC counts the candidates against the relevant pairs' scores, so it takes a second pass."""
+        if exam.given_count:
+            scores = rank(model, exam.candidates, Request(asked=exam.lineup[:2]), self.threads).answers
+            return against_lineup(listing, scores, exam)
         request = Request(0, None, exam.pairs, np.unique(listing.answers))
         counted = rank(model, exam.candidates, request, self.threads)
         return replace(counted, source=listing.source, target=listing.target, score=listing.score)
 
     def measure(self, table: Listing, exam: Holdout) -> dict[str, float]:
-        auc = {} if table.thresholds is None else {"auc": Roc(table).auc()}
+        figures = self._of_lists(table, exam)
+        if table.thresholds is not None:
+            names, roc = ["auc", *(f"hits@{k}" for k in self.protocol.cutoffs if exam.given_count)], Roc(table)
+            figures |= {name: float(roc.terms(name, exam).mean()) for name in names}
+            if table.misses is not None and exam.sampled and exam.graph.stage == "test":
+                figures["auc_error"] = standard_error(roc.shifts_by_misses(table, "auc", exam))
+        for group, part in exam.known_and_new.items() if exam.graph.stage == "test" else ():
+            apart = self._of_lists(table, part).items()
+            figures |= {f"{group}_{name}": figure for name, figure in apart if name.startswith(APART)}
+        return figures
+
+    def _of_lists(self, table: Listing, exam: Holdout) -> dict[str, float]:
         if exam.overall:
-            return pair_metrics(hits_of(table, exam), exam.relevant.nnz) | auc
-        return UserLists(table, exam, self.protocol.cutoffs).means() | auc
+            return pair_metrics(hits_of(table, exam), exam.relevant.nnz)
+        return UserLists(table, exam, self.protocol.cutoffs).means()
 
     def judge(self, table: Listing, exam: Holdout) -> Iterator[tuple[str, Columns]]:
         yield from (judge_pairs if exam.overall else judge_users)(table, exam, self.protocol.select[0])
         if table.thresholds is not None:
             yield curve("roc", *Roc(table).curve())
+        if exam.given is not None and table.misses is not None:
+            (*ends, linked), scores = exam.lineup, np.empty(len(exam.lineup.hits))
+            scores[linked], scores[~linked] = table.answers, table.misses
+            ids = (exam.graph.ids.take(end).to_pandas() for end in ends)
+            yield (
+                "pairs",
+                dict(zip(end_names(self.protocol.task), ids, strict=True)) | {"linked": linked, "score": scores},
+            )
+        if self.protocol.any_pair and table.misses is not None and (exam.sampled or exam.given_count):
+            # Which negatives were drawn is chance too, so groups of them are units as well.
+            shifts = Roc(table).shifts_by_misses(table, self.protocol.select[0], exam)
+            yield "shifts", {"unit": np.arange(-len(shifts), 0, dtype=np.int32), "shift": shifts}
 
     def rows(self, table: Listing, exam: Holdout) -> Iterator[pa.Table]:
         ids, ranks, (first, second) = exam.graph.ids, table.ranks(exam.overall), end_names(self.protocol.task)
@@ -75,18 +102,30 @@ class Lists(Task[Holdout, Listing, Pool]):
 
     def pool(self, exam: Holdout, models: Sequence[Any], depth: int | None = None) -> Pool:
         request = Request(
-            self.top if exam.overall else depth or self.protocol.pool_depth, self.sources(exam, whole=True)
+            self.top if exam.overall else depth or self.protocol.depth_for(len(models)), self.sources(exam, True)
         )
+        if self.protocol.auc and (self.protocol.any_pair or exam.graph.stage == "test"):
+            request = Request(request.top, exam.graph.sources, exam.lineup[:2])
         rankers = [Ranker([model], exam.candidates) for model in models]
         return Pool.of(rankers, exam.graph, request, exam.overall, self.top, self.threads)
 
     def lesson(self, exam: Holdout, pool: Pool) -> Lesson:
-        # The test's pool has lists for everyone, and only those who are judged teach, as in the other stages.
-        pool = pool if exam.overall else pool.take(np.diff(exam.relevant.indptr)[pool.source] > 0)
+        lineup, pool = pool.lineup, replace(pool, lineup=None)
+        if lineup is not None and self.protocol.any_pair:
+            pool = pool.beside(*exam.lineup[:2], lineup)
+        elif not exam.overall:
+            # The test's pool has lists for everyone, and only those who are judged teach, as in the other stages.
+            pool = pool.take(np.diff(exam.relevant.indptr)[pool.source] > 0)
         return Lesson(pool, entries(exam.relevant, pool.source, pool.target).astype(np.int8), exam.relevant.nnz)
 
-    def table(self, pool: Pool, scores: Array) -> Listing:
-        return pool.listing(scores)
+    def combined(self, fused: Any, pool: Pool, exam: Holdout) -> Listing:
+        lineup, pool = pool.lineup, replace(pool, lineup=None)
+        listing = pool.listing(scores := fused(pool, self.threads))
+        if lineup is None:
+            return listing
+        return against_lineup(
+            listing, pool.beside(*exam.lineup[:2], lineup).anywhere(fused, scores, self.threads), exam
+        )
 
     def part(self, exam: Holdout, algorithm: type, part: int, parts: int, brief: Listing | None = None) -> Holdout:
         graph = exam.graph

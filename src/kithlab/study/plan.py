@@ -5,17 +5,19 @@ from typing import Any
 
 from kithlab.config.algorithm import Facts
 from kithlab.config.model import Study
-from kithlab.config.protocol import BEST_PREDICTOR, Protocol, Rules, window_names
+from kithlab.config.protocol import BEST_PREDICTOR, Protocol, Rules, of_pairs, window_names
 from kithlab.config.split import Split
 from kithlab.config.strict import checked
 from kithlab.errors import KithlabError, unknown
-from kithlab.evaluation.outline import Outline
+from kithlab.evaluation.outline import Outline, per_cent
 from kithlab.study.defaults import default_recommenders, default_set
 from kithlab.study.entries import Entry, resolve_entries, stated_entry
 
 LISTS = "lists"
 _AUC_UP_TO_PATHS = 1e9
 _ENOUGH_USERS = 1000
+_FEW_LINKS = 50_000
+_MANY_REPEATS = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Contest:
     @property
     def without_auc(self) -> list[str]:
         """Where our defaults leave pairs unscored, an AUC would not be the method's."""
-        if not self.protocol.auc or "auc" in self.protocol.select:
+        if not self.protocol.auc or any(map(of_pairs, self.protocol.select)):
             return []
         settings = {label: self.entries[label].sweep.settings for label in self.plain}
         return [label for label, sweep in settings.items() if any(each.cut_short(self.facts) for each in sweep)]
@@ -135,6 +137,8 @@ def _stated(entries: dict[str, Entry]) -> dict[str, Any]:
 def _select(study: Study, reciprocity: bool) -> list[str]:
     if study.select:
         return list(dict.fromkeys(study.select))
+    if study.split.negatives:
+        return ["auc"]
     if study.task == "items":
         return _list_metrics(study)
     if study.task != "contacts":
@@ -167,11 +171,11 @@ def _default_method(study: Study, facts: Facts, notes: list[str]) -> str:
         return "temporal"
     if "folds" in stated:
         return "kfold"
-    too_few = facts.bipartite and facts.users_across_one_cut < min(_ENOUGH_USERS, facts.sources / 3)
+    too_few = facts.bipartite and facts.users_across_one_cut < min(_ENOUGH_USERS, facts.linked_sources / 3)
     if facts.long_histories and study.task == "ratings":
         return "last"
     if facts.long_histories and too_few:
-        judged = f"{facts.users_across_one_cut:,} of {facts.sources:,} users"
+        judged = f"{facts.users_across_one_cut:,} of {facts.linked_sources:,} users"
         notes.append(f"One cut in time would judge only {judged}, so each user's latest events are held out.")
         return "last"
     if facts.timed and not too_few:
@@ -197,15 +201,20 @@ def _split(study: Study, place: str, facts: Facts, notes: list[str]) -> Split:
             "The split ignores the times, so methods train on each user's future and their figures are better than "
             f"they would be in use. `split: {{method: {cure}}}` does not."
         )
-    return checked(Split, study.split.model_dump(exclude_unset=True) | {"method": method}, f"{place}.split")
+    # Given pairs are judged whether or not their ends have a training link.
+    stated = {"unseen_nodes": "keep"} if study.split.negatives else {}
+    return checked(Split, stated | study.split.model_dump(exclude_unset=True) | {"method": method}, f"{place}.split")
 
 
-def _windows(study: Study, split: Split, facts: Facts) -> int:
+def _windows(study: Study, split: Split, facts: Facts, any_pair: bool) -> int:
     """Periods differ, so each one more teaches something. Random carves are alike, and ratings have many labels."""
     if not split.validation:
         return 0
     if facts.large or study.task == "ratings":
         return 1
+    # A small network has few links to learn any pair from, so it gets each tenth of them too.
+    if any_pair and facts.links < _FEW_LINKS and split.method in ("random", "given"):
+        return 13
     return 7 if facts.timed and split.method not in ("random", "kfold") else 1 if split.method == "kfold" else 3
 
 
@@ -226,20 +235,26 @@ def resolve(name: str, study: Study, seed: int, facts: Facts) -> Plan:
         notes.append(f"The data is large, so default sweeps are cut to a setting or two{shorter}.")
     folds = split.folds if split.method == "kfold" else 1
     stages, cutoffs = list(split.stages), sorted(set(study.cutoffs))
-    thresholds = {"like_threshold": study.like_threshold, "recommend_threshold": study.recommend_threshold}
+    thresholds = study.like_threshold, study.recommend_threshold
     auc = study.task != "ratings" and study.auc is not False
-    if auc and not (study.auc or facts.paths <= _AUC_UP_TO_PATHS or "auc" in select):
+    if auc and not (study.auc or facts.paths <= _AUC_UP_TO_PATHS or any(map(of_pairs, select)) or split.negatives):
         auc = False
         notes.append("Left out the exact AUC, which would triple the scoring time; `auc: true` computes it.")
     depth = min(top or 0, max(10 if facts.large else 60, *cutoffs))
-    protocol = Protocol(study.task, folds, stages, select, cutoffs, top, auc, depth, **thresholds)
-    keep_unseen, windows = split.unseen_nodes == "keep" and study.task != "ratings", _windows(study, split, facts)
-    rules = Rules(study.task, study.exclude_followers, keep_unseen, windows=windows, choose_on_windows=windows > 1)
+    protocol = Protocol(study.task, folds, stages, select, cutoffs, top, auc, depth, *thresholds, bool(split.negatives))
+    keep_unseen = split.unseen_nodes == "keep" and study.task != "ratings"
+    windows = _windows(study, split, facts, protocol.any_pair)
+    rules = Rules(study.task, study.exclude_followers, keep_unseen, None, windows, windows > 1, protocol.any_pair)
+    if facts.repeat_share > _MANY_REPEATS and not study.repeats and study.task != "ratings" and facts.timed:
+        notes.append(
+            f"{per_cent(facts.repeat_share)} of the events repeat a pair, and only new pairs are predicted. "
+            "To predict repeats too, say --repeats (repeats: true)."
+        )
 
-    stated = study.algorithms or default_set(facts)
+    stated = study.algorithms or default_set(facts, protocol.any_pair)
     if not study.algorithms and facts.large:
         small = replace(facts, sources=1, links=1, source_paths=1, target_paths=1)
-        usual = resolve_entries(default_set(small), True, small, protocol, place)[0]
+        usual = resolve_entries(default_set(small, protocol.any_pair), True, small, protocol, place)[0]
         if missing := [label for label in usual if label not in stated]:
             notes.append(f"Left out for the data's size: {', '.join(missing)}.")
     # Where there is one window, the default set has few members already.

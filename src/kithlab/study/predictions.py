@@ -65,8 +65,8 @@ class Predictions(Task[Exam, Prediction, Pool]):
     def lesson(self, exam: Exam, pool: Pool) -> Lesson:
         return Lesson(pool, exam.truth, len(exam.truth))
 
-    def table(self, pool: Pool, scores: Array) -> Prediction:
-        return Prediction.on(pool.train.scale, scores, pool.train.knows(pool.users, pool.items))
+    def combined(self, fused: Any, pool: Pool, exam: Exam) -> Prediction:
+        return Prediction.on(pool.train.scale, fused(pool, self.threads), pool.train.knows(pool.users, pool.items))
 
     def part(self, exam: Exam, algorithm: type, part: int, parts: int, brief: Prediction | None = None) -> Exam:
         own = _ranges(exam, algorithm, parts) == part

@@ -7,7 +7,6 @@ from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 
-from kithlab.base.arrays import Array
 from kithlab.config.algorithm import Lesson, load_class
 from kithlab.config.protocol import Protocol
 
@@ -51,8 +50,8 @@ class Task(ABC, Generic[Exam, Table, Pool]):
     def lesson(self, exam: Exam, pool: Pool) -> Lesson: ...
 
     @abstractmethod
-    def table(self, pool: Pool, scores: Array) -> Table:
-        """From a combiner's scores for a pool."""
+    def combined(self, fused: Any, pool: Pool, exam: Exam) -> Table:
+        """From what a combiner learned."""
 
     @abstractmethod
     def part(self, exam: Exam, algorithm: type, part: int, parts: int, brief: Table | None = None) -> Exam:
@@ -96,5 +95,4 @@ class Model:
     def table(self, task: AnyTask, exam: Any) -> Any:
         if self.fused is None:
             return task.ask(self.fitted[0], exam)
-        pool = task.pool(exam, self.fitted, self.depth)
-        return task.table(pool, self.fused(pool, task.threads))
+        return task.combined(self.fused, task.pool(exam, self.fitted, self.depth), exam)

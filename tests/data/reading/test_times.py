@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from kithlab.data.frames import Frame
-from kithlab.data.splitting import parse_cut
+from kithlab.data.moments import parse_cut
 from kithlab.errors import KithlabError
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.arrays import Array, FloatArray, IntArray
 from kithlab.config.algorithm import Task
 from kithlab.config.source import Columns, Source
+from kithlab.data.event_types import by_type
 from kithlab.data.reading import lists
 from kithlab.data.reading.cells import drop_point_zero, has_point_zero, read_ids, read_numbers
 from kithlab.data.reading.kinds import Kind
@@ -32,15 +33,13 @@ class Log:
     # Source and target, or user and item, as large strings; or as the integers that a typed table has.
     first: pa.Array
     second: pa.Array
-    # Unix seconds in UTC if `time_kind` is "date", else the file's own numbers.
-    time: FloatArray | None
+    time: FloatArray | None  # Unix seconds in UTC if `time_kind` is "date", else the file's own numbers
     time_kind: TimeKind | None
     value: FloatArray | None  # ratings, or weights with their signs
     bipartite: bool
     grouped: bool  # each pair once per group, in no direction
     directed_hint: bool | None
-    # Includes the rows in `dropped`, but not the header and the comments above it.
-    rows_read: int
+    rows_read: int  # with the rows in `dropped`, but not the header and the comments above it
     dropped: dict[str, int]
     changed: dict[str, int]
     columns: dict[str, str]  # where each role was found, in words
@@ -48,6 +47,7 @@ class Log:
     # The table's rows, if each event is one of them; and the names of authors that go by their ids.
     rows: IntArray | slice | None
     labels: dict[str, str]
+    wanted: Array | None = None  # which events are of a type to predict
 
 
 def read_log(path: Path, source: Source, task: Task, trained: Log | None = None) -> Log:
@@ -82,7 +82,7 @@ class _Reading:
         return self.table.column(self.index[role], role)
 
     def log(self, trained: Log | None) -> Log:
-        table, rows_read = self.table, len(self.table) + self.table.dropped.total()
+        table, rows_read, typed = self.table, len(self.table) + self.table.dropped.total(), "type" in self.index
         places = [(role, index) for role, index in self.index.items() if role != "members"]
         for role, index in places + [("time", index) for index in self.roles.clock]:
             if (gone := self.missing.find(column := table.column(index, role), role in self.shape)).all():
@@ -93,10 +93,11 @@ class _Reading:
         if "sign" in self.roles.declined and isinstance(self.source.columns.sign, int):
             raise KithlabError(f"{table.file}: a test file needs the training file's column of signs")
         numbers = {role: self._numbers(role) for role in self.index if role in ("weight", "rating", "sign")}
+        numbers |= by_type(self.column("type"), self.source, numbers.get("weight"), not trained) if typed else {}
         time_kind = self._read_times(numbers) if "time" in self.index else None
         first, second, rows = self._groups(numbers) if self.shape in (LISTS, MEMBERSHIPS) else self._pairs(trained)
         numbers = {role: values if rows is None else values[rows] for role, values in numbers.items()}
-        time, value = numbers.pop("time", None), numbers.pop(self.roles.value, None)
+        time, value, wanted = (numbers.pop(role, None) for role in ("time", self.roles.value, "wanted"))
         for role, signs in numbers.items():
             # Among ratings, 0 is no foe.
             sign = np.where(signs < 0, -1.0, (signs > 0) | (role == "rating"))
@@ -105,7 +106,7 @@ class _Reading:
         kept = None if rows is not None else slice(None) if table.kept is None else table.kept
         events = first, second, time, time_kind, value, self.bipartite, grouped, not grouped and self._directed()
         account = rows_read, dict(+table.dropped), dict(+table.changed), self._described(), self._settled()
-        return Log(*events, *account, kept, self.labels)
+        return Log(*events, *account, kept, self.labels, wanted)
 
     def _numbers(self, role: str) -> FloatArray:
         column = self.column(role)

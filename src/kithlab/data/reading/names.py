@@ -52,7 +52,7 @@ def rank(name: str, role: str) -> int | None:
     word = folded(re.sub(r"\((?!s\)).*\)|\[.*\]|:(token|float)$", "", name[:100]))
     for order, affix in enumerate(_AFFIXES):
         bare = word if role in ("rating", "weight", "sign", "time") else re.sub(affix, "", word)
-        if bare in _RANKS[role] and (bare != word or order == 1):
+        if bare in _RANKS.get(role, ()) and (bare != word or order == 1):
             return PLAIN * _RANKS[role][bare] + order
     return None
 

@@ -1,19 +1,26 @@
 """What the stacked model knows of a pair. All of it comes from the training graph."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
-from kithlab.base.arrays import FloatArray, IntArray, kept
+from kithlab.base.arrays import FloatArray, IntArray, Sparse, kept
 from kithlab.base.compiled import kernel
 from kithlab.base.pairs import run_starts
 from kithlab.network.fusion.learners import Table
 from kithlab.network.fusion.pool import Pool
-from kithlab.network.graph import Graph, entry_rows, inverse
+from kithlab.network.fusion.surroundings import pair_surroundings
+from kithlab.network.graph import Graph, entry_rows, inverse, matrix_of
 from kithlab.network.listing import Candidates, Request, entries
+from kithlab.network.pair_history import event_sums, pair_history
 from kithlab.network.ranking import rank
 from kithlab.network.scores import Product
+from kithlab.network.sequences import faded
 
 _HALF_LIVES = (0.01, 0.05, 0.2)
+_FADES = (0, 0.6)
+_PAIR_HALF_LIVES = (0.003, 0.01, 0.03, 0.1, 0.3)
 
 
 @kept
@@ -49,7 +56,53 @@ def node_features(graph: Graph) -> FloatArray:
         recent = graph.adjacency("und", half_life=_HALF_LIVES[2])
         activity = recent.sum(axis=1)
         columns += [recent @ activity * inverse(activity), recent.max(axis=1).toarray().ravel() * inverse(activity)]
-    return np.column_stack(columns).astype(np.float32)
+        columns += _by_order(graph)
+    return np.column_stack([*columns, *_by_attributes(graph)]).astype(np.float32)
+
+
+def _by_order(graph: Graph) -> list[FloatArray]:
+    """How late in others' histories a node comes; and how late, and how linked, its own latest targets are."""
+    learned, degree = replace(graph, later=None) if graph.later else graph, graph.degree("in")
+    late = [faded(learned, fade).sum(axis=0) for fade in _FADES]
+    shares = [(each + 2 * each.sum() / max(degree.sum(), 1)) / (degree + 2) for each in late]
+    histories = (faded(graph, fade) for fade in _FADES)
+    lately = [rows @ each * inverse(rows.sum(axis=1)) for rows in histories for each in (shares[1], np.log1p(degree))]
+    return [*late, *shares, *lately]
+
+
+def _by_attributes(graph: Graph) -> list[FloatArray]:
+    """How many terms a node has, and how many links others with those terms send and get. Always three columns."""
+    if graph.terms is None:
+        return [np.zeros(graph.size)] * 3
+    holders, known = (graph.terms > 0).astype(float), ~graph.new
+    columns, nodes = [counts := holders.sum(axis=1)], entry_rows(holders)
+    for degree in np.log1p(graph.degree("out")), np.log1p(graph.degree("in")):
+        sums, others = (degree @ holders)[holders.indices], (known @ holders)[holders.indices]
+        # One more holder, of the usual degree, steadies the mean of a rare term.
+        means = (sums - degree[nodes] + degree.mean()) / (others - known[nodes] + 1)
+        columns.append(np.bincount(nodes, means, graph.size) * inverse(counts))
+    return columns
+
+
+@kept
+def _own_events(graph: Graph) -> tuple[Sparse, FloatArray]:
+    """Each linked pair's row in a table of its own events. Row 0 is for a pair that has none."""
+    pairs = pair_history(graph)
+    columns = [event_sums(graph), event_sums(graph, weighted=True)]
+    if pairs.events.wanted is not None:
+        columns.append(np.add.reduceat(pairs.events.wanted.astype(float), pairs.starts))
+    if pairs.first is not None and pairs.last is not None:
+        columns += [event_sums(graph, half_life=each) for each in _PAIR_HALF_LIVES]
+        columns += [1 / (graph.age(each) + 1e-3) for each in (pairs.first, pairs.last)]
+    # Beside the source's other pairs, a count means the same for the busy and the quiet.
+    columns += [
+        each * inverse(np.bincount(pairs.source, each).astype(float))[pairs.source]
+        for each in columns
+        if graph.directed
+    ]
+    numbers = matrix_of(pairs.source, pairs.target, np.arange(1, len(pairs.source) + 1, dtype=np.int32), graph.size)
+    table = np.vstack([np.zeros(len(columns)), np.column_stack(columns)]).astype(np.float32)
+    return numbers if graph.directed else numbers + numbers.T, table
 
 
 @kept
@@ -92,10 +145,11 @@ def _add_best_ten(places: IntArray, source: IntArray, scores: FloatArray, source
         taken += 1
 
 
-def stacking_table(pool: Pool) -> Table:
-    """Column 0 is the blend: the mean of the rankers' scores, each relative to its best."""
+def stacking_table(pool: Pool, steps: int | None = None) -> Table:
+    """Column 0 is the blend: the mean of the rankers' scores, each relative to its best. `steps` are for any pair."""
     graph, (sources, yardsticks) = pool.graph, _yardsticks(pool if pool.origin is None else pool.origin)
-    nodes = _with_clustering(graph) if pool.overall and graph.items is None else node_features(graph)
+    clustered = graph.items is None and (pool.overall or steps is not None)
+    nodes = _with_clustering(graph) if clustered else node_features(graph)
 
     def table(places: IntArray | slice) -> FloatArray:
         source, target = pool.source[places], pool.target[places]
@@ -103,10 +157,16 @@ def stacking_table(pool: Pool) -> Table:
         rows = np.searchsorted(sources, source)
         relative = raw * yardsticks[np.where(sources[rows] == source, rows, -1)]
         columns = [np.clip(relative, 0, 10).mean(axis=1), relative, nodes[source], nodes[target]]
-        if not pool.overall:
+        if not pool.overall or steps is not None:
             columns.append(raw)
+        if steps is not None:
+            columns.append(pair_surroundings(graph, source, target, steps))
+        if graph.events is not None:
+            numbers, own = _own_events(graph.history)
+            ways = [(source, target), (target, source)][: 1 + (graph.directed and graph.items is None)]
+            columns += [own[entries(numbers, *ends).astype(int)] for ends in ways]
         if graph.directed and not graph.exclude_followers:
-            columns.append(entries(graph.adjacency("in"), source, target).astype(np.float32))
+            columns.append(entries(graph.history.adjacency("in"), source, target).astype(np.float32))
         return np.column_stack(columns)
 
     return table

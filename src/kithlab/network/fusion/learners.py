@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -21,11 +21,13 @@ _BLOCK = 100_000
 
 
 class Learner(Fusion):
-    misses_per_hit: ClassVar[float] = np.inf
-    """How many are worth sampling."""
-
     max_rows: int = Field(default=20_000, ge=100)
     """Larger lessons are sampled, hits first, and the rows are weighted to stand for all of them."""
+
+    @property
+    def misses_per_hit(self) -> float:
+        """How many are worth sampling."""
+        return np.inf
 
     def table(self, pool: Pool) -> Table:
         raise NotImplementedError

@@ -15,7 +15,7 @@ from kithlab.network.fusion.pool import Fused, PaperFusion, Pool, borda_points
 class Borda(PaperFusion):
     """Each list gives a pair top + 1 − rank points."""
 
-    learns = False
+    learns = scores_any_pair = False
 
     def learn(self, lessons: Sequence[Lesson], threads: int) -> Fused:
         return borda_points
@@ -39,6 +39,8 @@ class RankLearn(PaperFusion):
 
     The order of draws is learned on the latest earlier period and replayed, stretched by `scale`, without labels.
     """
+
+    scores_any_pair = False
 
     window: int = Field(default=300, ge=1)
     scale: float | None = Field(default=None, gt=0)

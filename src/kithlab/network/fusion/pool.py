@@ -9,7 +9,7 @@ import numpy as np
 
 from kithlab.base.arrays import BoolArray, FloatArray, HashArray, IntArray
 from kithlab.base.hashing import pair_hash
-from kithlab.base.pairs import distinct, pair_ends, pair_keys, run_starts
+from kithlab.base.pairs import distinct, oriented, pair_ends, pair_keys, run_starts
 from kithlab.config.algorithm import Combiner, Facts
 from kithlab.network.graph import Graph
 from kithlab.network.listing import Listing, Request
@@ -33,13 +33,16 @@ class Pool:
     """A row for each ranker, with its score for every pair."""
     origin: "Pool | None" = None
     """For pairs that are only asked about: the pool of the rankers' lists, which sets the scale of their scores."""
+    lineup: FloatArray | None = None
+    """The rankers' scores for the exam's lineup, which no combiner gets to see beside its lists."""
 
     @classmethod
     def of(
         cls, rankers: Sequence[Lists], graph: Graph, request: Request, overall: bool, top: int, threads: int
     ) -> Self:
-        """`request` asks each ranker for its lists."""
-        rows, listed = [], []
+        """`request` asks each ranker for its lists, and for the pairs of a lineup."""
+        rows, listed, lineup = [], [], pair_keys(*request.asked)
+        request = Request(request.top, request.sources)
         if request.sources is not None and len(request.sources) == 1 and graph.targets <= _SHORT_ROW:
             every_target = np.arange(graph.targets, dtype=np.int32)
             request = replace(request, asked=(np.full_like(every_target, request.sources[0]), every_target))
@@ -48,11 +51,15 @@ class Pool:
             rows.append(listing.answers)
         keys = distinct(np.concatenate(listed))
         lists = [np.searchsorted(keys, listed.pop(0)).astype(np.int32) for _ in rankers]
-        (source, target), scores = pair_ends(keys), np.empty((len(rankers), len(keys)), np.float32)
+        asked = distinct(np.append(keys, lineup)) if len(lineup) else keys
+        (source, target), scores = pair_ends(asked), np.empty((len(rankers), len(asked)), np.float32)
         request = Request(0, source[run_starts(source)], (source, target))
         for place, (row, ranker) in enumerate(zip(rows, rankers, strict=True)):
             scores[place] = row[target] if len(row) else ranker(request, threads).answers
-        return cls(graph, overall, top, source, target, lists, scores)
+        if not len(lineup):
+            return cls(graph, overall, top, source, target, lists, scores)
+        own, others = (scores.take(np.searchsorted(asked, each), axis=1) for each in (keys, lineup))
+        return cls(graph, overall, top, *pair_ends(keys), lists, own, lineup=others)
 
     def __len__(self) -> int:
         return len(self.source)
@@ -61,6 +68,19 @@ class Pool:
         """Other pairs, or other scores, that are in nobody's list."""
         return replace(self, source=source, target=target, lists=[source[:0]] * len(scores), scores=scores, origin=self)
 
+    def places(self, source: IntArray, target: IntArray) -> IntArray:
+        """In the pool, or -1."""
+        keys = pair_keys(*oriented(source, target, self.graph.directed or not self.overall))
+        known = np.append(pair_keys(self.source, self.target), np.iinfo(np.int64).max)
+        places = np.searchsorted(known, keys)
+        return np.where(known[places] == keys, places, -1)
+
+    def anywhere(self, fused: "Fused", listed: FloatArray, threads: int) -> FloatArray:
+        """A combiner's scores for pairs that are only asked about. Those in the origin keep their `listed` ones."""
+        assert self.origin is not None
+        places = self.origin.places(self.source, self.target)
+        return np.where(places < 0, fused(self, threads), np.append(listed, 0)[places]).astype(np.float32)
+
     def only(self, members: Sequence[int]) -> Self:
         """The pool of some of the rankers."""
         if list(members) == list(range(len(self.lists))):
@@ -68,7 +88,8 @@ class Pool:
         listed = np.zeros(len(self), bool)
         for member in members:
             listed[self.lists[member]] = True
-        return replace(self, lists=[self.lists[each] for each in members], scores=self.scores[members]).take(listed)
+        lists, lineup = [self.lists[each] for each in members], None if self.lineup is None else self.lineup[members]
+        return replace(self, lists=lists, scores=self.scores[members], lineup=lineup).take(listed)
 
     def take(self, kept: BoolArray) -> Self:
         if kept.all():

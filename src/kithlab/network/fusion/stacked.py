@@ -1,5 +1,6 @@
 """Gradient-boosted trees over the other algorithms' scores."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -8,10 +9,11 @@ from pydantic import Field
 
 from kithlab.base.arrays import BoolArray, FloatArray, IntArray
 from kithlab.base.trees import MOST_LEAVES, Trees
-from kithlab.config.algorithm import Facts
+from kithlab.config.algorithm import Facts, Lesson
 from kithlab.network.fusion.features import stacking_table
 from kithlab.network.fusion.learners import Learner, Predict, Table
-from kithlab.network.fusion.pool import Pool
+from kithlab.network.fusion.pool import Fused, Pool
+from kithlab.network.fusion.surroundings import affordable_steps
 from kithlab.network.holdout import RECIPROCAL
 
 _FEWEST_HITS, _MANY_HITS = 50, 20_000
@@ -24,20 +26,31 @@ class Stacked(Learner):
     most, so with few labels the result is that blend.
     """
 
-    misses_per_hit = 12
-
     target: Literal["any", "reciprocal"] = "any"
-    trees: int = Field(default=150, ge=0)
+    trees: int | None = Field(default=None, ge=0)
+    """By default 150, and up to 500 with many hits."""
     learning_rate: float = Field(default=0.08, gt=0, le=1)
     leaves: int = Field(default=15, ge=2, le=MOST_LEAVES)
-    max_rows: int = Field(default=120_000, ge=100)
+    max_rows: int = Field(default=400_000, ge=100)
+    steps: int | None = Field(default=None, ge=0, le=32)
+    """The longest walks between the two nodes that it sees. By default none, or for any pair as long as is quick."""
+
+    @property
+    def misses_per_hit(self) -> float:
+        """The head of a list is decided among its misses, but one random pair is much like another."""
+        return 20 if self.steps is None else 5
+
+    def learn(self, lessons: Sequence[Lesson], threads: int) -> Fused:
+        if self.steps is None and lessons and lessons[-1].pool.origin is not None:
+            return self.but(steps=affordable_steps(lessons[-1].pool.graph)).learn(lessons, threads)
+        return super().learn(lessons, threads)
 
     def obstacle(self, facts: Facts) -> str | None:
         one_way = facts.bipartite or not facts.directed
         return "only a directed network has reciprocal links" if self.target == "reciprocal" and one_way else None
 
     def table(self, pool: Pool) -> Table:
-        return stacking_table(pool)
+        return stacking_table(pool, self.steps)
 
     def hits(self, labels: IntArray) -> BoolArray:
         return labels >= (RECIPROCAL if self.target == "reciprocal" else 1)
@@ -49,7 +62,11 @@ class Stacked(Learner):
 
         # Sampling the misses only scales all odds alike, so the trees get the rows unweighted.
         in_sample, in_pool = scale(np.ones(len(rows))), scale(weights)
-        trees = min(self.trees, int(hits.sum()) // 3) if min(hits.sum(), (~hits).sum()) >= _FEWEST_HITS else 0
+        trees = (
+            min(_usual_trees(hits) if self.trees is None else self.trees, int(hits.sum()) // 3)
+            if min(hits.sum(), (~hits).sum()) >= _FEWEST_HITS
+            else 0
+        )
         correction = self._boost(rows, hits, np.log(in_sample * _blend(rows)), trees, seed) if trees else None
         return partial(_chances, in_pool, correction)
 
@@ -75,6 +92,10 @@ class Stacked(Learner):
             "verbose": -1,
         }
         return Trees.of(lightgbm.train(options, lightgbm.Dataset(rows, hits, init_score=start, params=options), trees))
+
+
+def _usual_trees(hits: BoolArray) -> int:
+    return int(np.clip(hits.sum() // 40, 150, 500))
 
 
 def _blend(rows: FloatArray) -> FloatArray:

@@ -1,6 +1,7 @@
 """What a scorer is."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field
@@ -8,8 +9,11 @@ from pydantic import Field
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.config.algorithm import Algorithm, Facts
 from kithlab.network.graph import Graph, Orientation
+from kithlab.network.listing import Candidates, Request
 from kithlab.network.newcomer import Newcomer
+from kithlab.network.ranking import rank
 from kithlab.network.scores import Product, Scores
+from kithlab.network.sequences import faded
 
 
 class Shares(NamedTuple):
@@ -18,6 +22,8 @@ class Shares(NamedTuple):
     links: Sparse
     split: Callable[[IntArray, FloatArray, IntArray], FloatArray]
     """From one source's linked nodes, those links' values and some targets, to a row for each node."""
+    fade: float = 1
+    """What gives a newcomer's links their values."""
 
 
 def listed(count: int, noun: str, plural: str = "") -> str:
@@ -25,6 +31,16 @@ def listed(count: int, noun: str, plural: str = "") -> str:
     names = ", ".join(["{0}", "{1}", "{2}"][:count])
     counted = f"{count or 'some'} {noun if count == 1 else plural or noun + 's'}"
     return counted + (", such as " if count > 3 else ": " * bool(count)) + names
+
+
+def first_two(count: int) -> str:
+    return " and ".join(["{0}", "{1}"][:count])
+
+
+def nearest(similarity: Scores, graph: Graph, k: int, threads: int, sources: int | None = None) -> Sparse:
+    """The k best other nodes, linked or not, of each node or of the first `sources`."""
+    anyone = Candidates.anyone(graph)
+    return rank(similarity, anyone, Request(k, anyone.sources[:sources]), threads).matrix(graph.size)
 
 
 class Scorer(Algorithm):
@@ -56,7 +72,7 @@ class Scorer(Algorithm):
     def reason(self, graph: Graph, count: int) -> str:
         """For a pair to whose score so many nodes added. {0}, {1} and {2} stand for those that added most."""
         opening = "through " if graph.items is None else "because you had "
-        return opening + " and ".join(["{0}", "{1}"][:count]) if count else f"scored highly by {type(self).__name__}"
+        return opening + first_two(count) if count else f"scored highly by {type(self).__name__}"
 
     def obstacle(self, facts: Facts) -> str | None:
         return "it does not apply to users and items" if facts.bipartite and not self.bipartite else None
@@ -69,6 +85,25 @@ class Scorer(Algorithm):
         """Whether the user chose a parameter. What the default sweep sets looks stated, but is ours too."""
         ours = [None, *self.default_sweep(facts).get(name, [])]
         return name in self.model_fields_set and getattr(self, name) not in ours
+
+
+class FadingScorer(Scorer):
+    """A scorer that can count a user's later links more, by their order alone."""
+
+    bipartite = True
+
+    fade: float = Field(default=1, ge=0, le=1)
+    """What is left of a link with each step back in the history."""
+
+    def fold_in(self, scores: Any, newcomer: Newcomer) -> Product | None:
+        return replace(scores, left=newcomer.faded(self.fade)) if isinstance(scores, Product) else None
+
+    def shares(self, scores: Any, graph: Graph) -> Shares | None:
+        split = getattr(getattr(scores, "rows", None), "split", None)
+        return Shares(faded(graph, self.fade), split, self.fade) if split else None
+
+    def obstacle(self, facts: Facts) -> str | None:
+        return "fade needs a time column" if self.fade < 1 and not facts.timed else None
 
 
 class WeightedScorer(Scorer):

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.base.compiled import one_blas_thread
@@ -39,13 +38,15 @@ class Ease(WeightedScorer):
         sides: Grid = {"orientation": ["out", "und"]} if facts.directed and not facts.bipartite else {}
         return sides | {"regularization": [100, 500]}
 
+    def _features(self, graph: Graph, linked: int) -> Sparse:
+        links = (
+            self.links(graph, self.orientation) + graph.identity if graph.items is None else self.links(graph, "out")
+        )
+        return links[:, : min(self.max_nodes, linked)].astype(np.float32)
+
     def fit(self, graph: Graph, threads: int) -> Dense:
-        size = min(self.max_nodes, graph.targets)
-        links = graph.adjacency(self.orientation if graph.items is None else "out", self.weighted, self.half_life)
-        if graph.items is None:
-            links = links + sparse.eye_array(graph.size, format="csr")
-        features = links[:, :size].astype(np.float32)
-        weights = self._solve(features)
+        weights = self._solve(features := self._features(graph, graph.linked))
+        features = self._features(graph.later, graph.linked) if graph.later else features
         return Dense(RowsOf(features, weights), partial(_columns, features, weights))
 
     def _solve(self, features: Sparse) -> FloatArray:
@@ -80,14 +81,14 @@ class Ease(WeightedScorer):
         return Shares(scores.rows.left, split)
 
     def cut_short(self, facts: Facts) -> bool:
-        return self.max_nodes < facts.targets and not self.stated("max_nodes", facts)
+        return self.max_nodes < facts.linked_targets and not self.stated("max_nodes", facts)
 
     def work(self, facts: Facts) -> float:
-        size = min(self.max_nodes, facts.targets)
+        size = min(self.max_nodes, facts.linked_targets)
         return size**3 / 50 + size * (facts.links / 4 + 4 * facts.sources) + 3 * facts.source_paths
 
     def memory(self, facts: Facts) -> float:
-        return 4.5 * min(self.max_nodes, facts.targets) ** 2
+        return 4.5 * min(self.max_nodes, facts.linked_targets) ** 2
 
 
 def _columns(features: Sparse, weights: FloatArray, targets: IntArray) -> FloatArray:

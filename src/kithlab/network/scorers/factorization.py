@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from kithlab.base.arrays import FloatArray, IntArray
+from kithlab.base.arrays import FloatArray, IntArray, Sparse
 from kithlab.base.compiled import on_new_thread, one_blas_thread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.errors import KithlabError
@@ -43,15 +43,20 @@ class ImplicitMf(WeightedScorer):
             def solver(self) -> Any:
                 return partial(on_new_thread, super().solver)
 
-        links = graph.adjacency("out", self.weighted, self.half_life)[graph.sources][:, : graph.targets]
-        # The library's own confidence is alpha · r, so it gets ours ready made.
-        confidence = sparse.csr_matrix(links, dtype=np.float32)
-        confidence.data = (1 + self.alpha * links.data).astype(np.float32)
+        def confidence(seen: Graph) -> Sparse:
+            """The library's own is alpha · r, so it gets ours ready made."""
+            links = self.links(seen, "out")[graph.sources][:, : graph.targets]
+            matrix = sparse.csr_matrix(links, dtype=np.float32)
+            matrix.data = (1 + self.alpha * links.data).astype(np.float32)
+            return matrix
+
         new_model = partial(Model, alpha=1, num_threads=threads, random_state=graph.seed)
         with one_blas_thread():
             model = new_model(self.factors, self.regularization, iterations=self.iterations)
             try:
-                model.fit(confidence, show_progress=False)
+                model.fit(confidence(graph), show_progress=False)
+                if graph.later:
+                    on_new_thread(model.partial_fit_users, np.arange(len(graph.sources)), confidence(graph.later))
             except ModelFitError as error:
                 raise KithlabError(f"the factorisation diverged at {self.params}; raise regularization") from error
         sources = np.zeros((graph.size, self.factors), np.float32)

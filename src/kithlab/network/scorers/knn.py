@@ -23,6 +23,8 @@ class NeighborScorer(WeightedScorer):
     bipartite = True
 
     k: int = Field(default=100, ge=1)
+    power: float = Field(default=1, gt=0, le=8)
+    """Of each neighbour's similarity. Above 1, the nearest count most."""
 
     @classmethod
     def default_sweep(cls, facts: Facts) -> Grid:
@@ -42,15 +44,16 @@ class NeighborScorer(WeightedScorer):
     @classmethod
     def fit_sweep(cls, settings: Sequence[Self], graph: Graph, threads: int) -> Iterator[tuple[Self, Scores]]:
         def search(setting: Self) -> str:
-            return setting.but(k=1).params
+            return setting.but(k=1, power=1).params
 
         for _, alike in groupby(sorted(settings, key=search), key=search):
             widest, *narrower = sorted(alike, key=lambda setting: -setting.k)
             nearest = rank(widest.similarity(graph), Candidates.anyone(graph), Request(widest.k), threads)
-            yield widest, widest.from_neighbors(graph, nearest.matrix(graph.size))
-            for setting in narrower:
-                nearest = nearest.take(nearest.ranks() <= setting.k)
-                yield setting, setting.from_neighbors(graph, nearest.matrix(graph.size))
+            for setting in widest, *narrower:
+                nearest = nearest if setting is widest else nearest.take(nearest.ranks() <= setting.k)
+                neighbors = nearest.matrix(graph.size)
+                neighbors.data **= setting.power
+                yield setting, setting.from_neighbors(graph, neighbors)
 
     def paths(self, facts: Facts) -> float:
         """Those that the neighbour search follows: between items, they go through the users."""
@@ -64,21 +67,26 @@ class NeighborScorer(WeightedScorer):
 
 
 def cosine(vectors: Sparse, transposed: Sparse) -> Product:
-    scale = inverse(np.sqrt(vectors.power(2).sum(axis=1)))
-    return Product(vectors, scaled(transposed, columns=scale), row_scale=scale)
+    of_rows, of_columns = (inverse(np.sqrt(each.power(2).sum(axis=1))) for each in (vectors, transposed.T))
+    return Product(vectors, scaled(transposed, columns=of_columns), row_scale=of_rows)
 
 
 class UserKnn(NeighborScorer):
     """Whom the k users most like u follow: Σ sim(u, w) A[w, v], by the cosine of out-neighbourhoods."""
 
+    beta: float = Field(default=0, ge=0, le=1)
+    """In the cosine, a link to v is divided by |Γin(v)|^beta."""
+
     def similarity(self, graph: Graph) -> Product:
-        return cosine(self.links(graph, "out"), self.links(graph, "in"))
+        own, theirs = self.links(graph.history, "out"), self.links(graph, "in")
+        rarity = inverse(graph.degree("in")) ** self.beta
+        return cosine(scaled(own, columns=rarity), scaled(theirs, rarity)) if self.beta else cosine(own, theirs)
 
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
         return Product(neighbors, self.links(graph, "out"))
 
     def fold_in(self, scores: Product, newcomer: Newcomer) -> Product:
-        return Product(newcomer.peers(self.k), scores.right)
+        return Product(newcomer.peers(self.k).power(self.power), scores.right)
 
     def reason(self, graph: Graph, count: int) -> str:
         # One customer is never named to another.
@@ -97,7 +105,7 @@ class ItemKnn(NeighborScorer):
         return cosine(self.links(graph, "in"), self.links(graph, "out"))
 
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
-        return Product(self.links(graph, "out"), neighbors.T.tocsr())
+        return Product(self.links(graph.history, "out"), neighbors.T.tocsr())
 
     def fold_in(self, scores: Product, newcomer: Newcomer) -> Product:
         return Product(newcomer.links, scores.right)
@@ -128,7 +136,7 @@ class Rp3Beta(NeighborScorer):
         return Product(self.steps(graph, "in"), scaled(self.steps(graph, "out"), columns=penalty))
 
     def from_neighbors(self, graph: Graph, neighbors: Sparse) -> Product:
-        return Product(self.steps(graph, "out"), neighbors)
+        return Product(self.steps(graph.history, "out"), neighbors)
 
     def fold_in(self, scores: Product, newcomer: Newcomer) -> Product:
         return Product(newcomer.links / len(newcomer.history) ** self.alpha, scores.right)

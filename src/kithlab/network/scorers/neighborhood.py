@@ -35,11 +35,11 @@ class CommonNeighbors(WeightedScorer):
     def squared_norms(self, graph: Graph) -> tuple[FloatArray, FloatArray]:
         """‖Γ(u)‖² and ‖Γ(v)‖²: the degrees, where links are 0 or 1."""
         if not (self.weighted or self.half_life):
-            return graph.degree(self.u), graph.degree(self.v)
-        return self.links(graph, self.u).power(2).sum(axis=1), self.links(graph, self.v).power(2).sum(axis=1)
+            return graph.history.degree(self.u), graph.degree(self.v)
+        return self.links(graph.history, self.u).power(2).sum(axis=1), self.links(graph, self.v).power(2).sum(axis=1)
 
     def fit(self, graph: Graph, threads: int) -> Product:
-        left, right = self.links(graph, self.u), self.links(graph, REVERSED[self.v])
+        left, right = self.links(graph.history, self.u), self.links(graph, REVERSED[self.v])
         return self.adjust(Product(left, right, symmetric=not graph.directed), graph)
 
     def adjust(self, shared: Product, graph: Graph) -> Product:
@@ -102,7 +102,7 @@ class ResourceAllocation(CommonNeighbors):
     w: Orientation = "und"
 
     def adjust(self, shared: Product, graph: Graph) -> Product:
-        spread = inverse(graph.degree(self.u, self.weighted)) if graph.directed else None
+        spread = inverse(graph.history.degree(self.u, self.weighted)) if graph.directed else None
         return replace(shared, weights=1 / np.maximum(graph.degree(self.w, self.weighted), 1), row_scale=spread)
 
 

@@ -6,16 +6,11 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from pydantic import Field
 from scipy import sparse
 
 from kithlab.base.arrays import Array, FloatArray, IntArray, Sparse
 from kithlab.base.compiled import in_threads, kernel
-from kithlab.base.lanes import aligned_table, spread
 from kithlab.config.algorithm import Facts, Grid
 from kithlab.network.graph import Graph, inverse, scaled
 from kithlab.network.listing import Candidates, Request
@@ -23,15 +18,15 @@ from kithlab.network.loop.arguments import Csr
 from kithlab.network.loop.packing import doubles, pattern, valued
 from kithlab.network.newcomer import Newcomer
 from kithlab.network.ranking import rank
-from kithlab.network.scorers.base import WeightedScorer
+from kithlab.network.scorers.base import WeightedScorer, nearest
 from kithlab.network.scores import Dense, Product, RowsOf, Scores
+from kithlab.network.spreading import LANES, lane_table, multiply, single
 
 # Nanoseconds for one pass over all sources.
 _AFFORDABLE = 1e10
 # The share of walks that power iteration stops early.
 _REMAINDER = 0.005
 _LOOSEST, _KEEP, _TABULATED = 1e-4, 200, 6000
-_LANES = 16
 
 
 class LocalPath(WeightedScorer):
@@ -47,8 +42,8 @@ class LocalPath(WeightedScorer):
 
     def fit(self, graph: Graph, threads: int) -> Product:
         links = self.links(graph, self.orientation)
-        one_or_two = sparse.eye_array(graph.size, format="csr") + self.beta * links
-        return Product(RowsOf(links, one_or_two), links, symmetric=not graph.directed)
+        one_or_two = RowsOf(self.links(graph.history, self.orientation), graph.identity + self.beta * links)
+        return Product(one_or_two, links, symmetric=not graph.directed)
 
     def fold_in(self, scores: Any, newcomer: Newcomer) -> Product:
         return Product(newcomer.links @ scores.left.right, scores.right)
@@ -96,10 +91,8 @@ class RootedPageRank(WeightedScorer):
         steps = scaled(links, inverse(strengths))
         if not self._iterates(len(np.flatnonzero(graph.degree("und"))), len(graph.links)):
             pushes = partial(_push, valued(steps), self.restart, self._tolerance(graph.size))
-            return Product(partial(_rows_of, pushes, graph.size), sparse.eye_array(graph.size, format="csr"))
-        arrivals = (steps.T * (1 - self.restart)).tocsr()
-        arriving = pattern(arrivals)._replace(values=arrivals.data.astype(np.float32))
-        rows = partial(_iterated_rows, arriving, self.restart, self._steps)
+            return Product(partial(_rows_of, pushes, graph.size), graph.identity)
+        rows = partial(_iterated_rows, single(steps.T * (1 - self.restart)), self.restart, self._steps)
         return Dense(rows, balance=None if graph.directed else strengths)
 
     def fit(self, graph: Graph, threads: int) -> Scores:
@@ -146,16 +139,14 @@ class Salsa(RootedPageRank):
     iterations: int = Field(default=5, ge=1)
 
     def fit(self, graph: Graph, threads: int) -> Scores:
-        identity = sparse.eye_array(graph.size, format="csr")
-        trusted = rank(self.visits(graph), Candidates.anyone(graph), Request(self.circle), threads)
-        circles = pattern(trusted.matrix(graph.size) + identity)
+        circles = pattern(nearest(self.visits(graph), graph, self.circle, threads) + graph.identity)
         links = self.links(graph, "out")
         strengths = doubles(inverse(links.sum(axis=1)))
         walks = partial(_salsa, valued(links), strengths, circles, self.restart, self.iterations)
         rows = partial(_rows_of, walks, graph.size)
         linked = graph.sources[graph.degree("und") > 0]
         if not self._tabulates(len(linked)):
-            return self._best(Product(rows, identity), graph, threads)
+            return self._best(Product(rows, graph.identity), graph, threads)
         # No row gives its column, which an undirected pair needs too, so all are held.
         table = np.zeros((len(linked) + 1,) * 2, np.float32)
 
@@ -210,49 +201,28 @@ def _rows_of(fill: Callable[[IntArray, Csr], None], size: int, roots: IntArray) 
 def _iterated_rows(arrivals: Csr, restart: float, steps: int, roots: IntArray) -> FloatArray:
     size = len(arrivals.starts) - 1
     block = np.empty((len(roots), size), np.float32)
-    now, then = (aligned_table(size, _LANES // 2).view(np.float32) for _ in range(2))
-    for start in range(0, len(roots), _LANES):
-        some = roots[start : start + _LANES].astype(np.int32)
-        _iterate(arrivals, restart, steps, some, now, then, block[start : start + _LANES])
+    now, then = lane_table(size), lane_table(size)
+    for start in range(0, len(roots), LANES):
+        some = roots[start : start + LANES].astype(np.int32)
+        _iterate(arrivals, restart, steps, some, now, then, block[start : start + LANES])
     return block
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _gather(typing: Any, out: Any, table: Any, rows: Any, factors: Any, row: Any, start: Any, stop: Any) -> Any:
-    """out[row] = factors[start:stop] @ table[rows[start:stop]]. numba's own loop keeps no vector in registers."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        vector, word = ir.VectorType(ir.FloatType(), _LANES), ir.IntType(64)
-        data = [context.make_array(signature.args[n])(context, builder, args[n]).data for n in range(4)]
-        written, read = (builder.bitcast(each, vector.as_pointer()) for each in data[:2])
-        sums = cgutils.alloca_once_value(builder, vector(None))
-        with cgutils.for_range(builder, args[6], args[5]) as loop:
-            other, factor = (builder.load(builder.gep(each, [loop.index])) for each in data[2:])
-            term = builder.load(builder.gep(read, [builder.zext(other, word)]), align=4)
-            term = builder.fmul(term, spread(builder, factor, vector))
-            builder.store(builder.fadd(builder.load(sums), term), sums)
-        builder.store(builder.load(sums), builder.gep(written, [args[4]]), align=4)
-
-    return types.void(out, table, rows, factors, types.int64, types.int64, types.int64), emit
 
 
 @kernel()
 def _iterate(arrivals: Csr, restart: float, steps: int, roots: Array, now: Array, then: Array, out: Array) -> None:
     """A walk in each lane. One that has not restarted after `steps` steps stays where it is."""
-    starts, columns, chances = arrivals
     now[:] = 0
     for lane, root in enumerate(roots):
         now[root, lane] = 1
     for _ in range(steps):
-        for node in range(len(now)):
-            _gather(then, now, columns, chances, node, starts[node], starts[node + 1])
+        multiply(arrivals, now, then)
         for lane, root in enumerate(roots):
             then[root, lane] += restart
         now, then = then, now
     # What dead ends swallowed would have started again from the root, so it only scales the rest.
-    totals = np.zeros(_LANES)
+    totals = np.zeros(LANES)
     for node in range(len(now)):
-        for lane in range(_LANES):
+        for lane in range(LANES):
             totals[lane] += now[node, lane]
     for node in range(len(now)):
         for lane in range(len(roots)):

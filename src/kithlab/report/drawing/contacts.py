@@ -69,13 +69,16 @@ def roc(results: Results, style: Style) -> Canvas:
         raise NothingToShow("Every method here scores only some of the pairs, so none has a curve.")
     areas = tuned["auc"].dropna().sort_values(ascending=False, kind="stable")
     labels = [label for label in areas.index if label in style.featured or label == areas.index[0]]
+    others = "the given negatives" if study.negatives else "all other candidate pairs"
     caption = (
-        "The share of new pairs found against the share of all other candidate pairs passed on the way. The diagonal "
+        f"The share of new pairs found against the share of {others} passed on the way. The diagonal "
         "is chance. A straight last stretch is the pairs that a method scores alike, usually 0. AUC judges the whole "
-        "ranking, so it can disagree with metrics of the top of a list. Methods that score only some of the pairs "
-        "have no curve."
+        "ranking, so it can disagree with metrics of the top of a list."
+        + " A combiner's curve is against a random sample of the others." * ("auc_error" in tuned)
+        + " Methods that score only some of the pairs have no curve." * (len(areas) < len(tuned))
     )
-    canvas = Canvas("ROC curves over all candidate pairs", on_test(study, first_fold=True), caption)
+    title = "ROC curves " + ("against the given negatives" if study.negatives else "over all candidate pairs")
+    canvas = Canvas(title, on_test(study, first_fold=True), caption)
     (axes,) = canvas.panels(3.5, Margins(right=2.86))
     looks = {label: style.looks[label] for label in labels}
     points = curves[(curves["fold"] == 1) & curves["algorithm"].isin(labels)].rename(columns={"algorithm": "series"})
