@@ -16,6 +16,7 @@ SECTIONS = {
     "algorithms": "algorithms:table",
     "memory": "runs:memory",
     "accuracy": "accuracy:table",
+    "published": "published:table",
     "winners": "winners:table",
     "verdicts": "verdicts:table",
     "kills": "kills:table",

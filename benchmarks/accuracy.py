@@ -27,16 +27,11 @@ def row(data, figure, value, against, target, met):
     return data, figure, value, against, target + ("" if met else ", missed")
 
 
-def twitter_rows():
-    split = {"method": "given", "test": real("twitter/test.txt.gz")}
-    board = board_of("twitter", {"task": "contacts", "data": real("twitter/train.txt.gz"), "split": split})
-    targets = {"precision@10": 0.096, "ndcg@10": 0.165, "reciprocal_precision@10": 0.018}
-    for metric, target in targets.items():
-        label = "stacked_reciprocal" if metric.startswith("reciprocal") else "stacked"
-        value, paper = board.loc[label, metric], board[metric].filter(CONTACT_PAPER)
-        yield row(
-            "twitter", metric, f"{value:.4f}", f"`{paper.idxmax()}` {paper.max():.4f}", f"≥ {target}", value >= target
-        )
+def twitter_row():
+    split, metric = {"method": "given", "test": real("twitter/test.txt.gz")}, "reciprocal_precision@10"
+    figures = board_of("twitter", {"task": "contacts", "data": real("twitter/train.txt.gz"), "split": split})[metric]
+    value, paper = figures["stacked_reciprocal"], figures.filter(CONTACT_PAPER)
+    return row("twitter", metric, f"{value:.4f}", f"`{paper.idxmax()}` {paper.max():.4f}", "≥ 0.018", value >= 0.018)
 
 
 def timed_contact_rows():
@@ -91,7 +86,7 @@ def movielens_row():
 
 def table():
     yield "data", "figure", "`stacked`", "compared with", "target"
-    yield from twitter_rows()
+    yield twitter_row()
     yield from timed_contact_rows()
     yield from dblp_rows()
     yield movielens_row()

@@ -15,7 +15,7 @@ import kithlab
 from benchmarks import datasets
 from benchmarks.measuring import job_figures, run_study, seconds, timed, workplace
 
-SINGLE = ("random", "popularity", "user_knn", "item_knn", "rp3beta", "ease", "implicit_mf")
+SINGLE = ("random", "popularity", "user_knn", "item_knn", "rp3beta", "ease", "implicit_mf", "graph_filter", "low_pass")
 
 
 def _typical(request, users):
