@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from kithlab.base.arrays import FloatArray, Sparse
-from kithlab.data.moments import dates_in
 
 Kind = Literal["tags", "numbers", "text"]
 
@@ -20,7 +19,7 @@ _NUMBER, _DATE = r"^-?\d*\.?\d+([eE][-+]?\d+)?$", r"^(\d{1,4}|\pL{3,9}\.?)[-/. ]
 _CODES = r"(?i)((^|[^a-z])(id|no|zip)|(?-i:[a-z](Id|ID))|code)s?$"
 # Chinese and Japanese leave no spaces, so each two characters in turn count as a word.
 _UNSPACED = re.compile(r"(?=([\u3040-\u9fff]{2}))")
-_WORDS_FOR_NONE = pa.array(["na", "none", "unknown"])
+_WORDS_FOR_NONE = ["na", "none", "unknown"]
 _BANDS = 8
 
 
@@ -45,7 +44,14 @@ def terms_in(name: str, column: pa.Array) -> tuple[Kind, Sparse]:
 
 def _numbers(column: pa.Array) -> FloatArray | None:
     """If most cells are numbers or dates. A word among them, such as `unknown`, is no value."""
-    stated = len(column) - column.null_count - (pc.sum(pc.is_in(pc.utf8_lower(column), _WORDS_FOR_NONE)).as_py() or 0)
+    # The reader imports pandas, which a job that only holds a table can do without.
+    from kithlab.data.moments import dates_in
+
+    stated = (
+        len(column)
+        - column.null_count
+        - (pc.sum(pc.is_in(pc.utf8_lower(column), pa.array(_WORDS_FOR_NONE))).as_py() or 0)
+    )
 
     def mostly(cells: pa.Array, pattern: str) -> pa.Array | None:
         fitting = pc.match_substring_regex(cells, pattern)

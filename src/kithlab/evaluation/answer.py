@@ -56,7 +56,7 @@ def verdict(board: pd.DataFrame, study: Outline, stages: Sequence[Mapping[str, A
     if new := test.get("relevant_with_a_new_node"):
         words.append(f"{new:,} of those judged have an end with no earlier {noun}{_apart(first, study)}.")
     idle = test.get("targets_with_no_link", 0)
-    if study.auc and not study.negatives and idle > test["nodes"] / 100:
+    if study.auc and not study.negatives and idle > test.get("nodes", 0) / 100:
         things = _counted(idle // study.folds, "item" if study.bipartite else "node")
         words.append(f"The candidates include {things} with no earlier {noun}, which can flatter an AUC.")
     if negatives := test.get("negatives"):
