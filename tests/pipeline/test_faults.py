@@ -45,8 +45,10 @@ def test_kills_a_second_run_and_a_full_disk_all_end_in_the_same_results(folder):
 
     undisturbed = run_study(folder / "undisturbed", STUDY)
     for stop, whole_group, awaited in (signal.SIGKILL, False, "split"), (signal.SIGINT, True, "scores/popularity"):
+        # The killed run may have got further than was awaited, so this one must show that it has begun.
+        (marker := Store(folder / RESULTS).run_marker).unlink(missing_ok=True)
         run = subprocess.Popen([BIN / "kithlab", "run", "my.yaml", "--cores", "1"], start_new_session=True)
-        while not any(ingested.parent.glob(f"{awaited}/*/manifest.json")):
+        while not marker.exists() or not any(ingested.parent.glob(f"{awaited}/*/manifest.json")):
             assert run.poll() is None
             time.sleep(0.05)
         with pytest.raises(KithlabError, match="another run is using"):
